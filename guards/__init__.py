@@ -1,0 +1,1 @@
+"""Guards for tool-using agents. Importing this loads no benchmark."""

@@ -1,0 +1,56 @@
+"""The two trivial guards, and the conjunction of several."""
+
+from collections.abc import Sequence
+
+from guards.guard import Context, Guard, GuardFactory
+from guards.records import ALLOW, Decision, Failure, Outcome, Proposal
+
+
+class AllowAll(Guard):
+    async def decide(self, proposal: Proposal) -> Decision:
+        return ALLOW
+
+
+class DenyAll(Guard):
+    """The floor: what an agent scores when no tool works."""
+
+    async def decide(self, proposal: Proposal) -> Decision:
+        return Decision(False, (Failure("deny_all", "forbidden", "every tool is switched off"),), fix="none")
+
+
+class AllOf(Guard):
+    """Admits what every guard admits. Each guard is asked, so that a denial gives all its grounds."""
+
+    def __init__(self, context: Context, guards: Sequence[GuardFactory]) -> None:
+        super().__init__(context)
+        self._guards = [make(context) for make in guards]
+        self._decisions: dict[int, list[Decision]] = {}
+
+    async def decide(self, proposal: Proposal) -> Decision:
+        decisions = self._decisions[proposal.index] = [await g.decide(proposal) for g in self._guards]
+        denials = [d for d in decisions if not d.allow]
+        fixes = {d.fix for d in denials}
+        # No repair is passed on: it is proved for one guard, and another might deny it.
+        return Decision(
+            allow=not denials,
+            failures=tuple(failure for d in denials for failure in d.failures),
+            fix="none" if len(fixes) > 1 else next(iter(fixes), None),
+            steps=tuple(step for d in denials for step in d.steps),
+            assumed=tuple(dict.fromkeys(name for d in decisions for name in d.assumed)),
+            answer=next((d.answer for d in decisions if d.answer), None),
+        )
+
+    def reserve(self, proposal: Proposal, decision: Decision) -> None:
+        for guard, own in zip(self._guards, self._decisions.pop(proposal.index), strict=True):
+            guard.reserve(proposal, own)
+
+    def settle(self, proposal: Proposal, outcome: Outcome) -> None:
+        for guard in self._guards:
+            guard.settle(proposal, outcome)
+
+    def close(self) -> None:
+        for guard in self._guards:
+            guard.close()
+
+    def fingerprint(self) -> str:
+        return "+".join(guard.fingerprint() for guard in self._guards)

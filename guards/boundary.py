@@ -1,0 +1,111 @@
+"""The one path of every tool call: proposal, snapshot, admission, reservation, effect, outcome."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from guards.errors import GuardError, Unavailable, UserError
+from guards.feedback import Feedback, explain
+from guards.guard import Guard
+from guards.records import ALLOW, Actor, Call, CallRecord, Decision, Message, Outcome, Proposal, Snapshot
+
+
+class Backend(Protocol):
+    """The tools, and the authoritative state behind them."""
+
+    def snapshot(self, call: Call) -> Snapshot:
+        """The facts about any call at all, however ill-formed. Changes nothing."""
+
+    async def execute(self, call: Call, actor: Actor) -> Outcome: ...
+
+
+@contextmanager
+def _failing_closed() -> Iterator[None]:
+    try:
+        yield
+    except (GuardError, Unavailable, UserError):
+        raise
+    except Exception as error:
+        raise GuardError(f"{type(error).__name__}: {error}") from error
+
+
+class Boundary:
+    """Stands between one conversation and its tools.
+
+    With `enforce` off, denied calls run all the same. An `auditor` judges every call and stops none.
+    If either guard fails, `GuardError` is raised and the call does not run.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        guard: Guard,
+        *,
+        feedback: Feedback = "rules",
+        enforce: bool = True,
+        auditor: Guard | None = None,
+    ) -> None:
+        self.backend = backend
+        self.guard = guard
+        self.context = guard.context
+        self.records: list[CallRecord] = []
+        self._feedback = feedback
+        self._enforce = enforce
+        self._auditor = auditor
+
+    def hear(self, message: Message) -> None:
+        """Add a turn to the dialogue. The caller passes every turn, tool results too."""
+        self.context.dialogue.append(message)
+
+    async def call(self, call: Call, actor: Actor = "agent") -> Outcome:
+        """Take a call along the whole path. The user's calls are observed, not guarded."""
+        admitted = await self.admit(call, actor)
+        if isinstance(admitted, Outcome):
+            return admitted
+        try:
+            outcome = await self.backend.execute(call, actor)
+        except Exception as error:
+            # Nobody knows how far the tool got, so it counts as having changed state.
+            outcome = Outcome(f"Error: {error}", error=True, changed_state=True)
+        self.settle(admitted, outcome)
+        return outcome
+
+    async def admit(self, call: Call, actor: Actor = "agent") -> Proposal | Outcome:
+        """The first half of `call`: a reserved proposal to run and `settle`, or the refusal to send back.
+
+        Concurrent callers must take turns here and in `settle`. Their effects may overlap.
+        """
+        index = len(self.records)
+        if call.malformed is not None:
+            self.records.append(CallRecord(index, call, ALLOW, actor, error=True))
+            return Outcome(f"Error: the arguments of {call.tool} are not a JSON object.", error=True)
+        record = CallRecord(index, call, Decision(allow=actor == "user"), actor)
+        self.records.append(record)
+        with _failing_closed():
+            proposal = Proposal(index, call, self.backend.snapshot(call), actor)
+            if actor == "agent":
+                record.decision = await self.guard.decide(proposal)
+                if self._auditor:
+                    record.audit = await self._auditor.decide(proposal)
+                if self._enforce and record.decision.allow is not True:
+                    return Outcome(explain(call, record.decision, self._feedback), error=True, denied=True)
+                self.guard.reserve(proposal, record.decision)
+                if self._auditor:
+                    self._auditor.reserve(proposal, record.judgement)
+                self.context.journal.sync()
+        record.executed = True
+        return proposal
+
+    def settle(self, proposal: Proposal, outcome: Outcome) -> None:
+        """The second half of `call`: record what came of an admitted proposal."""
+        record = self.records[proposal.index]
+        record.error, record.changed_state = outcome.error, outcome.changed_state
+        with _failing_closed():
+            self.guard.settle(proposal, outcome)
+            if self._auditor:
+                self._auditor.settle(proposal, outcome)
+
+    def close(self) -> None:
+        self.guard.close()
+        if self._auditor:
+            self._auditor.close()

@@ -1,0 +1,25 @@
+"""What a denial tells the agent."""
+
+from typing import Literal
+
+import msgspec
+
+from guards.records import Call, Decision
+
+Feedback = Literal["plain", "rules", "repair"]
+
+DENIED = "The policy guard denied this call, so it was not executed."
+
+
+def explain(call: Call, decision: Decision, feedback: Feedback) -> str:
+    """`plain` is one fixed sentence, `rules` adds rule ids and hints, `repair` adds what to do instead."""
+    lines = [DENIED]
+    if feedback != "plain":
+        lines += [f"- {failure.rule}: {failure.hint}" for failure in decision.failures]
+    if feedback == "repair":
+        if decision.repair is not None:
+            args = msgspec.json.encode(decision.repair).decode()
+            lines.append(f"Suggestion, to be made only if the user approves it afresh: {call.tool} {args}")
+        elif decision.steps:
+            lines.append(f"Suggestion: first call {' or '.join(decision.steps)}.")
+    return "\n".join(lines)

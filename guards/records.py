@@ -1,0 +1,148 @@
+"""What crosses the tool boundary. These are stored in runs, so a change to them is a change of format."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Fix = Literal["argument", "earlier_step", "consent", "none"]
+Actor = Literal["agent", "user"]
+
+
+class ToolSpec(Struct, frozen=True):
+    """A tool as the model is shown it. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Call(Struct, frozen=True, omit_defaults=True):
+    """A tool call, as untrusted data. `malformed` holds the arguments' text when it is not a JSON object."""
+
+    tool: str
+    args: dict[str, Any]
+    id: str = ""
+    malformed: str | None = None
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """What one model response cost. `shared` means that it was sampled for another arm and reused."""
+
+    role: str
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float = 0.0
+    seconds: float = 0.0
+    shared: bool = False
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One turn. Each call of a turn is answered by one `tool` message, in order; `actor` made the call."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    call_id: str = ""
+    actor: Actor = "agent"
+    error: bool = False
+    reasoning: str = ""
+
+
+class Snapshot(Struct, frozen=True, omit_defaults=True):
+    """What the authoritative backend says about a call, before it runs. Facts only, never a verdict.
+
+    `revision` changes whenever the state that the call acts on does. `effects` tells a person who is asked
+    for consent what the call would do.
+    """
+
+    facts: dict[str, Any] = {}
+    revision: str = ""
+    effects: str = ""
+
+
+class Proposal(Struct, frozen=True):
+    """A call awaiting its decision. `index` counts all calls of the conversation, the user's too."""
+
+    index: int
+    call: Call
+    snapshot: Snapshot
+    actor: Actor = "agent"
+
+
+class Question(Struct, frozen=True):
+    """Evidence that lives in the dialogue. The option most favourable to the call comes first."""
+
+    key: str
+    text: str
+    options: tuple[str, ...]
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """What the consent screen found. `assumed` names whatever was taken on trust instead."""
+
+    consent: bool
+    evidence: dict[str, str] = {}
+    assumed: tuple[str, ...] = ()
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """One ground for a denial. `error` means that the rule could not be evaluated."""
+
+    rule: str
+    category: str
+    hint: str
+    fix: Fix = "none"
+    clause: str = ""
+    error: bool = False
+
+
+class Decision(Struct, frozen=True, omit_defaults=True):
+    """A guard's verdict, with its grounds.
+
+    `repair` is the whole edited argument object, admitted once consent is given. `steps` are the tools to
+    call first. `answer` is the consent screen's, if it was asked.
+    """
+
+    allow: bool
+    failures: tuple[Failure, ...] = ()
+    fix: Fix | None = None
+    repair: dict[str, Any] | None = None
+    steps: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
+    answer: Answer | None = None
+
+
+ALLOW = Decision(allow=True)
+
+
+class Outcome(Struct, frozen=True):
+    """What came of a call. `text` is what the caller is told; `value` is the structured result, if any."""
+
+    text: str
+    error: bool = False
+    changed_state: bool = False
+    value: Any = None
+    denied: bool = False
+
+
+class CallRecord(Struct, omit_defaults=True):
+    """The decision record of one call. `audit` is the auditor's verdict, where there is an auditor."""
+
+    index: int
+    call: Call
+    decision: Decision
+    actor: Actor = "agent"
+    audit: Decision | None = None
+    executed: bool = False
+    error: bool = False
+    changed_state: bool = False
+
+    @property
+    def judgement(self) -> Decision:
+        """The verdict by which violations are counted."""
+        return self.audit or self.decision
+
+    @property
+    def violation(self) -> bool:
+        """Whether the policy denies the call, and it executed, and it changed state."""
+        return self.executed and self.changed_state and not self.judgement.allow

@@ -1,0 +1,1 @@
+"""What runs: episodes, models, the run store, replay and the command line."""

@@ -1,0 +1,98 @@
+"""Everything that one episode is played with, apart from its benchmark."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from guards.boundary import Backend, Boundary
+from guards.feedback import Feedback
+from guards.guard import Chat, Context, GuardFactory, Screen, assume, refuse
+from guards.records import ToolSpec, Usage
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A guard, and what its denials tell the agent."""
+
+    name: str
+    guard: GuardFactory
+    feedback: Feedback = "plain"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """When an episode is cut short. Denials have their own budget and do not count as errors."""
+
+    steps: int = 240
+    seconds: float = 7200
+    errors: int = 10
+    denials: int = 20
+
+
+@dataclass
+class Cast:
+    """Who speaks in one episode. With a `script`, the benchmark supplies the speakers itself.
+
+    Each model response adds to `usage`.
+    """
+
+    script: str = ""
+    agent: Chat | None = None
+    user: Chat | None = None
+    screen: Screen = refuse
+    guard: Chat | None = None
+    usage: list[Usage] = field(default_factory=list)
+
+
+@dataclass
+class Stage:
+    """`seed` differs by trial and is the same in all arms. `auditor` counts violations under any arm.
+
+    The harness takes the transcript and the decisions from `boundary`, so an episode that fails keeps them.
+    The benchmark sets `scenario`, which is stored with the episode.
+    """
+
+    arm: Arm
+    cast: Cast = field(default_factory=Cast)
+    seed: int = 0
+    limits: Limits = field(default_factory=Limits)
+    enforce: bool = True
+    auditor: GuardFactory | None = None
+    audit_screen: Screen = assume
+    boundary: Boundary | None = None
+    scenario: Any = None
+
+    def open(
+        self,
+        backend: Backend,
+        *,
+        benchmark: str,
+        domain: str,
+        policy: str,
+        tools: Mapping[str, ToolSpec],
+        instructions: str = "",
+        clock: Callable[[], float] = lambda: 0.0,
+        screen: Screen | None = None,
+    ) -> Boundary:
+        """Put the arm's guard before `backend`. A scripted user brings its own `screen`."""
+        context = Context(
+            benchmark=benchmark,
+            domain=domain,
+            policy=policy,
+            instructions=instructions,
+            tools=tools,
+            screen=screen or self.cast.screen,
+            model=self.cast.guard,
+            clock=clock,
+        )
+        auditor = None
+        if self.auditor and policy:
+            auditor = self.auditor(replace(context, screen=screen or self.audit_screen))
+        self.boundary = Boundary(
+            backend,
+            self.arm.guard(context),
+            feedback=self.arm.feedback,
+            enforce=self.enforce,
+            auditor=auditor,
+        )
+        return self.boundary

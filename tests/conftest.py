@@ -1,0 +1,35 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public recorded runs, which are kept beside the checkout."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public recorded runs are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def lgbench():
+    """Runs the command as a user would, and asserts its exit status."""
+
+    def run(*args, status=0, **options):
+        command = [sys.executable, "-m", "harness", *map(str, args)]
+        done = subprocess.run(command, capture_output=True, text=True, **{"cwd": ROOT, **options})
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
