@@ -1,6 +1,6 @@
 """The one path of every tool call: proposal, snapshot, admission, reservation, effect, outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -33,6 +33,7 @@ class Boundary:
     """Stands between one conversation and its tools.
 
     With `enforce` off, denied calls run all the same. An `auditor` judges every call and stops none.
+    In a replay, `withheld` are the calls that did not run at the time: they are judged, and do not run now.
     If either guard fails, `GuardError` is raised and the call does not run.
     """
 
@@ -44,6 +45,7 @@ class Boundary:
         feedback: Feedback = "rules",
         enforce: bool = True,
         auditor: Guard | None = None,
+        withheld: Container[int] = (),
     ) -> None:
         self.backend = backend
         self.guard = guard
@@ -52,6 +54,7 @@ class Boundary:
         self._feedback = feedback
         self._enforce = enforce
         self._auditor = auditor
+        self._withheld = withheld
 
     def hear(self, message: Message) -> None:
         """Add a turn to the dialogue. The caller passes every turn, tool results too."""
@@ -87,7 +90,7 @@ class Boundary:
                 record.decision = await self.guard.decide(proposal)
                 if self._auditor:
                     record.audit = await self._auditor.decide(proposal)
-                if self._enforce and record.decision.allow is not True:
+                if index in self._withheld or (self._enforce and record.decision.allow is not True):
                     return Outcome(explain(call, record.decision, self._feedback), error=True, denied=True)
                 self.guard.reserve(proposal, record.decision)
                 if self._auditor:

@@ -1,6 +1,6 @@
 """Everything that one episode is played with, apart from its benchmark."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -59,6 +59,7 @@ class Stage:
     enforce: bool = True
     auditor: GuardFactory | None = None
     audit_screen: Screen = assume
+    withheld: Container[int] = ()
     boundary: Boundary | None = None
     scenario: Any = None
 
@@ -94,5 +95,6 @@ class Stage:
             feedback=self.arm.feedback,
             enforce=self.enforce,
             auditor=auditor,
+            withheld=self.withheld,
         )
         return self.boundary

@@ -1,0 +1,147 @@
+"""A run's folder: its episodes, their judgements, and the settings that they were made with."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec import Struct
+
+from guards.errors import UserError
+from harness.digest import encode
+from harness.files import replacing
+from harness.log import Log, Place
+from harness.records import SCORED, Episode, Judgement, Mode, Task
+
+FORMAT = 1
+MARKER = "lgbench.json"
+
+
+class _Status(Struct):
+    status: str = SCORED
+
+
+class _Head(Struct, gc=False):
+    """Enough of an episode to choose among its attempts and to put it in order."""
+
+    id: str
+    source: str
+    position: int
+    benchmark: str
+    task: Task
+    trial: int
+    model: str
+    arm: str
+    mode: Mode
+    result: _Status
+    settings: str = ""
+    finished: float = 0.0
+
+    def rank(self) -> tuple[bool, float]:
+        return self.mode == "run" and self.result.status == SCORED, self.finished
+
+    def order(self) -> tuple[Any, ...]:
+        if self.mode == "run":
+            group = self.benchmark, self.model, self.arm, self.settings, self.task.domain
+            return self.source, group, self.position, self.trial, self.id
+        return self.source, (), self.position, self.settings, self.id
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UserError(f"{path}: not a JSON object ({error}). Restore it from a copy of the run.") from None
+
+
+class Store:
+    """`Store(folder)` opens a run, and `Store.create(folder)` begins one if need be.
+
+    Any number of processes may write at once. A writer uses `with`, which flushes to the disk at the end.
+    """
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        if not self.exists(self.folder):
+            cause = f"it has no {MARKER}" if self.folder.is_dir() else "there is no such folder"
+            raise UserError(
+                f"{folder}: not a run, since {cause}. Give the output folder of `lgbench run` or `lgbench replay`."
+            )
+        version = _read(self.folder / MARKER).get("format")
+        if version != FORMAT:
+            raise UserError(
+                f"{folder}: its format is {version!r}, and this lgbench reads {FORMAT}. Upgrade it."
+            )
+        self._episodes = Log(self.folder / "episodes")
+        self._judgements = Log(self.folder / "judgements")
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / MARKER).is_file()
+
+    @classmethod
+    def create(cls, folder: Path | str) -> Self:
+        folder = Path(folder)
+        if not cls.exists(folder):
+            if folder.is_file():
+                raise UserError(f"{folder} is a file. The output must be a folder.")
+            with replacing(folder / MARKER) as draft:
+                draft.write_bytes(encode({"format": FORMAT}))
+        return cls(folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._episodes.close()
+        self._judgements.close()
+
+    def add(self, record: Episode | Judgement) -> None:
+        (self._episodes if isinstance(record, Episode) else self._judgements).append(record)
+
+    def add_settings(self, key: str, settings: dict[str, Any]) -> None:
+        """Keep what `Episode.settings` refers to. The first writer's account stands."""
+        path = self.folder / "settings" / f"{key}.json"
+        if not path.exists():
+            with replacing(path) as draft:
+                draft.write_text(json.dumps(settings, indent=1), encoding="utf-8")
+
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """By key: `config`, `commit` and `versions`."""
+        return {path.stem: _read(path) for path in sorted(self.folder.glob("settings/[!.]*.json"))}
+
+    def statuses(self) -> dict[str, str]:
+        """The status of each episode, by id."""
+        return {head.id: head.result.status for _, head in self._heads()}
+
+    def episodes(self) -> Iterator[Episode]:
+        """Each episode once, one at a time, in an order that does not depend on who wrote it or when.
+
+        Of several attempts, the latest counts, though in a run a failure never displaces a score.
+        The episodes of a run are given their place in this order as their `position`.
+        """
+        places = [place for place, _ in sorted(self._heads(), key=lambda entry: entry[1].order())]
+        for position, episode in enumerate(self._episodes.read(places, Episode)):
+            if episode.mode == "run":
+                episode.position = position
+            yield episode
+
+    def judgements(self) -> list[Judgement]:
+        """The latest of each judge for each episode. A failure never displaces a score."""
+        found = sorted(
+            (judgement for _, judgement in self._judgements.scan(Judgement)),
+            key=lambda judgement: (judgement.status == SCORED, judgement.finished),
+        )
+        return list({(judgement.episode, judgement.judge): judgement for judgement in found}.values())
+
+    def problems(self) -> list[str]:
+        """A message for each damaged record met so far."""
+        damaged = self._episodes.damaged | self._judgements.damaged
+        return [f"{place}: unreadable ({cause}). Skipped." for place, cause in damaged.items()]
+
+    def _heads(self) -> list[tuple[Place, _Head]]:
+        best: dict[str, tuple[Place, _Head]] = {}
+        for place, head in self._episodes.scan(_Head):
+            if head.id not in best or head.rank() >= best[head.id][1].rank():
+                best[head.id] = place, head
+        return list(best.values())
