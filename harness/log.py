@@ -67,7 +67,7 @@ class Log:
                 os.fsync(file.fileno())
 
     def scan(self, kind: type[T]) -> Iterator[tuple[Place, T]]:
-        """Every record. Half a record at the end of a file is a write that never finished, and is no fault."""
+        """Every record. Half a record at the end of a file is an unfinished write, and no fault."""
         for path in sorted([*self.folder.glob("[!.]*.jsonl"), *self.folder.glob("[!.]*.jsonl.gz")]):
             try:
                 with self._open(path) as file:

@@ -65,7 +65,7 @@ class Store:
         if not self.exists(self.folder):
             cause = f"it has no {MARKER}" if self.folder.is_dir() else "there is no such folder"
             raise UserError(
-                f"{folder}: not a run, since {cause}. Give the output folder of `lgbench run` or `lgbench replay`."
+                f"{folder}: not a run, since {cause}. Give the output folder of a run or a replay."
             )
         version = _read(self.folder / MARKER).get("format")
         if version != FORMAT:

@@ -1,0 +1,5 @@
+# LEANGUARD. A denial is one fixed sentence.
+name: lg
+guard:
+  _target_: guards.lg.LeanGuard
+feedback: plain

@@ -1,0 +1,5 @@
+# LEANGUARD with feedback, and the proved repair as a suggestion.
+name: lg_r
+guard:
+  _target_: guards.lg.LeanGuard
+feedback: repair
