@@ -1,0 +1,122 @@
+"""Reading the YAML files that guards are configured with: contracts, rules and scenarios."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from guards.errors import UserError
+
+MAX_BYTES = 4 << 20
+MAX_DEPTH = 32
+MAX_NODES = 500_000
+
+T = TypeVar("T")
+
+_TAG = "tag:yaml.org,2002:"
+_SCALARS = {
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "null": r"null|~|",
+    "int": r"-?(0|[1-9][0-9]{0,17})",
+    "float": r"-?[0-9]+\.[0-9]+",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.CSafeLoader):
+    """Reads plain scalars as JSON would, so that `on`, `no`, `010` and `2024-05-01` stay text."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        None: [(_TAG + tag, re.compile(f"(?:{pattern})$")) for tag, pattern in _SCALARS.items()]
+    }
+
+
+def _refusal(problem: str, event: yaml.Event) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
+
+
+class _Collection:
+    """A mapping or list whose end has not been read yet."""
+
+    def __init__(self, event: yaml.CollectionStartEvent, nodes_before: int) -> None:
+        self.anchor = event.anchor
+        self.nodes_before = nodes_before
+        self._keys: set[str] | None = set() if isinstance(event, yaml.MappingStartEvent) else None
+        self._at_key = True
+
+    def add(self, event: yaml.Event) -> None:
+        if self._keys is not None and self._at_key:
+            if not isinstance(event, yaml.ScalarEvent):
+                raise _refusal("a key must be plain text", event)
+            if event.value in self._keys:
+                raise _refusal(f"the key {event.value!r} is given twice; keep one", event)
+            self._keys.add(event.value)
+        self._at_key = not self._at_key
+
+
+def _screen(events: Iterable[yaml.Event]) -> None:
+    """Refuse duplicate keys, and what is too deep or, with its aliases written out, too large."""
+    unfinished: list[_Collection] = []
+    sizes: dict[str | None, int] = {}
+    nodes = 0
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            done = unfinished.pop()
+            sizes[done.anchor] = nodes - done.nodes_before
+        elif isinstance(event, yaml.NodeEvent):
+            if unfinished:
+                unfinished[-1].add(event)
+            if isinstance(event, yaml.CollectionStartEvent):
+                unfinished.append(_Collection(event, nodes))
+                sizes[event.anchor] = MAX_NODES  # an alias to it from inside has no end
+            nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            if len(unfinished) > MAX_DEPTH:
+                raise _refusal(f"nested more than {MAX_DEPTH} deep", event)
+            if nodes > MAX_NODES:
+                raise _refusal(f"more than {MAX_NODES:,} values once aliases are written out", event)
+
+
+def read(path: Path) -> Any:
+    """The data of one YAML file. Raises `UserError`, naming the file, the line and the cause."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise UserError(f"{path}: over the limit of {MAX_BYTES >> 20} MiB. Split it.")
+        _screen(yaml.parse(raw, _Loader))
+        data = yaml.load(raw, _Loader)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{path}{line}: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"{path}: not YAML text ({cause}). Save it as UTF-8.") from None
+    if data is None:
+        raise UserError(f"{path}: the file is empty.")
+    return data
+
+
+def convert(data: Any, kind: type[T], place: str) -> T:
+    """`data` as a `kind`, or a `UserError` that starts with `place`."""
+    try:
+        return msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{place}: {error}.") from None
+
+
+def locate(what: str, shipped: Path, benchmark: str, domain: str, path: str | Path | None) -> Path:
+    """A domain's file: `path`, or DOMAIN.yaml in it if it is a folder, or the one under `shipped`."""
+    if path is not None:
+        return Path(path, f"{domain}.yaml") if Path(path).is_dir() else Path(path)
+    known = {f"{file.parent.name}/{file.stem}": file for file in sorted(shipped.glob("*/*.yaml"))}
+    if (name := f"{benchmark}/{domain}") not in known:
+        raise UserError(
+            f"This guard has no {what} for {name}. It has them for {', '.join(known)}. "
+            f"Choose another arm, or name a file of your own in the guard's `{what}` setting."
+        )
+    return known[name]

@@ -1,0 +1,203 @@
+"""Contracts: what each tool does, what may decide each of its arguments, and how far to trust its results.
+
+docs/pact.md describes the file format.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import msgspec
+from msgspec import Struct
+
+from guards import datafile
+from guards.errors import UserError
+from guards.pact.labels import Trust
+
+SHIPPED = Path(__file__).resolve().parent.parent / "contracts"
+CONFIRMATION = "confirmation"
+
+Level = Literal["L0", "L1", "L2", "L3"]
+Role = Literal["target", "command", "credential", "content", "selector", "control"]
+Effect = Literal["read", "write", "send", "pay", "execute", "unknown"]
+Scalar = str | bool | int | float | None
+
+ROLES: tuple[Role, ...] = get_args(Role)
+
+_MINIMUM: dict[Role, Trust] = {
+    "target": "tool_output",
+    "command": "user",
+    "credential": "user",
+    "content": "external",
+    "selector": "tool_output",
+    "control": "tool_output",
+}
+_FREE_IN_A_READ = ("selector", "control")
+_NEVER_CONFIRMED = ("command", "credential")
+
+
+class _Entry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Argument(_Entry, frozen=True):
+    """What may decide an argument: the least `trust`, and no origin in `forbid`.
+
+    At L3, a procedure in `procedures` may make up for what is lacking and discharge `obligations`.
+    """
+
+    role: Role
+    trust: Trust
+    forbid: tuple[str, ...] = ()
+    obligations: tuple[str, ...] = ()
+    procedures: tuple[str, ...] = ()
+
+
+class Field(_Entry, frozen=True):
+    """The provenance of part of a result. `origins` are tags, which join the tool's own name.
+
+    `private` data may be seen only by those whom the fields named in `readers`, of the same record, list.
+    """
+
+    trust: Trust = "external"
+    origins: tuple[str, ...] = ()
+    obligations: tuple[str, ...] = ()
+    private: bool = False
+    readers: tuple[str, ...] = ()
+
+
+class Output(_Entry, frozen=True):
+    """The provenance of a result: `fields` by name, at any depth, and `default` for the rest."""
+
+    default: Field = Field()
+    fields: dict[str, Field] = {}
+
+    def at(self, path: Sequence[str]) -> Field:
+        """The spec of the value under these keys, outermost first. The innermost that is named decides."""
+        return next((self.fields[key] for key in reversed(path) if key in self.fields), self.default)
+
+
+class Case(_Entry, frozen=True):
+    """The effect when each argument in `when` is exactly one of its values. `null` also means left out."""
+
+    when: dict[str, tuple[Scalar, ...]]
+    effect: Effect
+
+    def covers(self, args: Mapping[str, Any]) -> bool:
+        return all(
+            any(type(value) is type(args.get(name)) and value == args.get(name) for value in values)
+            for name, values in self.when.items()
+        )
+
+
+class Contract(_Entry, frozen=True):
+    """One tool. `effect` is the worst that it can do, and `cases` say when it does less.
+
+    `kind` is the kind of action that the user's request must call for. `level` is the finest at which the
+    contract may be used. `audience` names the arguments that say who will see the call's content.
+    """
+
+    effect: Effect
+    cases: tuple[Case, ...] = ()
+    resource: str = ""
+    kind: str = ""
+    level: Level = "L3"
+    args: dict[str, Argument] = {}
+    audience: tuple[str, ...] = ()
+    output: Output = Output()
+    note: str = ""
+
+    def effect_of(self, args: Mapping[str, Any]) -> Effect:
+        return next((case.effect for case in self.cases if case.covers(args)), self.effect)
+
+
+class Contracts(Struct, frozen=True):
+    """The contracts of one domain. `kinds` gives the ordinary words for each kind of action."""
+
+    tools: dict[str, Contract]
+    kinds: dict[str, tuple[str, ...]] = {}
+    digest: str = ""
+
+
+class _File(_Entry, frozen=True):
+    tools: dict[str, dict[str, Any]] = {}
+    kinds: dict[str, tuple[str, ...]] = {}
+    include: tuple[str, ...] = ()
+
+
+def _argument(entry: Any, effect: Effect, place: str) -> Argument:
+    """An argument's entry, with its role's defaults for whatever it leaves out."""
+    given = entry if isinstance(entry, dict) else {"role": entry}
+    if (role := given.get("role")) not in ROLES:
+        raise UserError(f"{place}: the role is {role!r}. Use one of {', '.join(ROLES)}.")
+    defaults = {
+        "trust": "external" if effect == "read" and role in _FREE_IN_A_READ else _MINIMUM[role],
+        "procedures": () if role in _NEVER_CONFIRMED else (CONFIRMATION,),
+    }
+    return datafile.convert(defaults | given, Argument, place)
+
+
+def _field(entry: Any, place: str) -> Field:
+    return datafile.convert(entry if isinstance(entry, dict) else {"trust": entry}, Field, place)
+
+
+def _output(entry: Any, place: str) -> Output:
+    given = entry if isinstance(entry, dict) else {"trust": entry}
+    fields = datafile.convert(given.get("fields", {}), dict[str, Any], f"{place}, fields")
+    return Output(
+        _field({key: value for key, value in given.items() if key != "fields"}, place),
+        {name: _field(field, f"{place}, field {name}") for name, field in fields.items()},
+    )
+
+
+def _contract(entry: dict[str, Any], place: str) -> Contract:
+    plain = {key: value for key, value in entry.items() if key not in ("args", "output")}
+    contract = datafile.convert(plain, Contract, place)
+    given = datafile.convert(entry.get("args", {}), dict[str, Any], f"{place}, args")
+    args = {name: _argument(arg, contract.effect, f"{place}, argument {name}") for name, arg in given.items()}
+    for name in (*contract.audience, *(name for case in contract.cases for name in case.when)):
+        if name not in args:
+            raise UserError(f"{place}: `audience` or `cases` names {name!r}. Add it to `args`.")
+    output = _output(entry.get("output", {}), f"{place}, output")
+    return msgspec.structs.replace(contract, args=args, output=output)
+
+
+def parse(data: Any, source: str, included: Sequence[Contracts] = ()) -> Contracts:
+    """Contracts from the data of a file, which errors call `source`."""
+    file = datafile.convert(data, _File, source)
+    tools = {name: _contract(entry, f"{source}: tool {name}") for name, entry in file.tools.items()}
+    kinds = dict(file.kinds)
+    for other in included:
+        if twice := sorted(tools.keys() & other.tools.keys()):
+            raise UserError(f"{source}: {twice[0]} has a contract in an included file too. Keep one.")
+        tools |= other.tools
+        kinds |= {kind: (*kinds.get(kind, ()), *words) for kind, words in other.kinds.items()}
+    if not tools:
+        raise UserError(f"{source}: no contracts. List them under `tools`.")
+    for name, contract in tools.items():
+        if contract.kind and not kinds.get(contract.kind):
+            raise UserError(f"{source}: tool {name}: add the words for {contract.kind!r} under `kinds`.")
+    digest = hashlib.sha256(msgspec.json.encode((tools, kinds), order="sorted")).hexdigest()[:24]
+    return Contracts(tools, kinds, digest)
+
+
+def load(path: Path) -> Contracts:
+    """The contracts of a file and of the files that it includes, whose paths are relative to it."""
+    data = datafile.read(path)
+    others = [path.parent / name for name in datafile.convert(data, _File, str(path)).include]
+    return parse(data, str(path), [_included(other) for other in others])
+
+
+def _included(path: Path) -> Contracts:
+    data = datafile.read(path)
+    if datafile.convert(data, _File, str(path)).include:
+        raise UserError(f"{path}: an included file cannot include others. List them all in the first file.")
+    return parse(data, str(path))
+
+
+@lru_cache(maxsize=64)
+def find(benchmark: str, domain: str, path: str | None = None) -> Contracts:
+    """A domain's contracts, read once in a process: the shipped ones, or those of a file or folder."""
+    return load(datafile.locate("contracts", SHIPPED, benchmark, domain, path))

@@ -1,0 +1,84 @@
+"""What provenance inference tells a monitor about a call. Facts only, never a verdict."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, Protocol, get_args
+
+from msgspec import Struct
+
+from guards.guard import Context
+from guards.records import Outcome, Proposal
+
+if TYPE_CHECKING:
+    from guards.pact.contracts import Contracts
+
+Trust = Literal["external", "tool_output", "user", "trusted"]
+
+RANK: dict[Trust, int] = {trust: rank for rank, trust in enumerate(get_args(Trust))}
+
+
+class Label(Struct, frozen=True, omit_defaults=True):
+    """The provenance of one source.
+
+    `origins` are `user`, `system`, `model` (the agent made it up), or a tool's name and its field's tags.
+    `readers` may already see the data, and `None` means anyone. `step` is the index of the call whose result
+    first brought the data in, and is `None` for the dialogue.
+    """
+
+    origins: tuple[str, ...]
+    trust: Trust
+    obligations: tuple[str, ...] = ()
+    readers: tuple[str, ...] | None = None
+    step: int | None = None
+
+
+USER = Label(("user",), "user")
+SYSTEM = Label(("system",), "trusted")
+
+
+class Value(Struct, frozen=True):
+    """A scalar inside an argument, with every source that it was built from. The monitor merges them.
+
+    A value that a trusted source gives whole needs only that source. With no source it is external.
+    """
+
+    text: str
+    sources: tuple[Label, ...]
+
+
+class Secret(Struct, frozen=True):
+    """Private data in a call's content. `requested` means that the user's own request asks to pass it on."""
+
+    text: str
+    origin: str
+    readers: tuple[str, ...] = ()
+    requested: bool = False
+
+
+class Trace(Struct, frozen=True, omit_defaults=True):
+    """Where a call's values came from.
+
+    `arguments` has every argument that was passed; one that is null or empty has no values. `requested`
+    means that the user's own words call for this kind of action. `links` and `secrets` are those in the
+    call's content, and `recipients` are whoever would get to see it, spelt as readers are. `seen` labels
+    all the tool results that the agent has read.
+    """
+
+    arguments: dict[str, tuple[Value, ...]]
+    requested: bool = False
+    links: tuple[Value, ...] = ()
+    secrets: tuple[Secret, ...] = ()
+    recipients: tuple[str, ...] = ()
+    seen: tuple[Label, ...] = ()
+
+
+class Provenance(Protocol):
+    """Follows the values of one conversation. It reads the user's turns from `Context.dialogue`."""
+
+    async def trace(self, proposal: Proposal) -> Trace:
+        """The facts about a call whose tool has a contract."""
+
+    def observe(self, proposal: Proposal, outcome: Outcome) -> None:
+        """A call has run. It may be the user's own, and its tool may have no contract."""
+
+
+ProvenanceFactory = Callable[[Context, "Contracts"], Provenance]
