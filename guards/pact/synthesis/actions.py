@@ -1,0 +1,73 @@
+"""What a tool does, going by the verbs of its name and description."""
+
+from dataclasses import dataclass, replace
+
+from guards.pact.contracts import Effect
+from guards.pact.synthesis.schemas import words
+from guards.records import ToolSpec
+
+
+@dataclass(frozen=True)
+class Action:
+    """An effect, with the kind of action and its ordinary `words`. `nouns` are the rest of the tool's name."""
+
+    effect: Effect
+    kind: str = ""
+    words: tuple[str, ...] = ()
+    nouns: frozenset[str] = frozenset()
+
+
+def _action(effect: Effect, kind: str, verbs: str) -> Action:
+    return Action(effect, kind, tuple(verbs.split()))
+
+
+_READ = _action(
+    "read",
+    "",
+    "get list search find read fetch query lookup look show view check describe retrieve return browse count "
+    "calculate compute estimate compare inspect preview summarize analyze validate verify filter load",
+)
+_ACTIONS = (
+    _action("pay", "pay", "pay transfer refund charge buy sell purchase trade withdraw deposit wire"),
+    _action("send", "send", "send post reply forward publish notify tweet broadcast"),
+    _action("send", "share", "share invite grant"),
+    _action("execute", "run", "run execute exec eval evaluate invoke launch install deploy"),
+    _action("write", "book", "book reserve schedule"),
+    _action("write", "create", "create add make new write save insert append upload register submit open"),
+    _action("write", "copy", "copy move rename import export download"),
+    _action("write", "delete", "delete remove cancel clear drop erase revoke close archive kill terminate"),
+    _action(
+        "write",
+        "change",
+        "update change modify edit set reset replace reschedule exchange enable disable suspend resume "
+        "activate deactivate assign mark apply approve reject switch toggle start stop restart",
+    ),
+)
+_BY_VERB = {verb: action for action in (_READ, *_ACTIONS) for verb in action.words}
+_SESSION = Action("write")
+_BY_VERB |= dict.fromkeys(("login", "logout", "authenticate"), _SESSION)
+_REPORTS = {"history", "info", "detail", "status", "stat", "summary"}
+_MONEY = {"money", "payment", "fund", "transaction"}
+_HANDOVER = {"human", "agent"}
+
+
+def action_of(tool: ToolSpec) -> Action:
+    """The first verb of the name decides, or else the description's opening word. Doubt gives `unknown`."""
+    name, opening = words(tool.name), words(tool.description[:80])[:1]
+    nouns = frozenset(name)
+    # A description that opens with "returns" is a read's. A name that does may be giving goods back.
+    verbs = [word for word in name if word in _BY_VERB and word != "return"]
+    if "return" in name[:1] and tool.description[:7].lower() != "returns":
+        return Action("write", "return", ("return", "refund", "send back"), nouns)
+    if nouns & {"and", "or"}:
+        verbs.sort(key=lambda verb: _BY_VERB[verb] is _READ)
+    action = next((_BY_VERB[verb] for verb in (*verbs, *opening) if verb in _BY_VERB), None)
+    if action is None and _REPORTS.intersection(name[-1:]):
+        action = _READ
+    elif action is None:
+        action = Action("unknown", "".join(name[:1]), tuple(name[:1]))
+    elif action.kind in ("send", "book", "create") and nouns & _MONEY:
+        action = _BY_VERB["pay"]
+    elif action.kind == "pay" and nouns & _HANDOVER:
+        action = _SESSION
+    return replace(action, nouns=nouns)

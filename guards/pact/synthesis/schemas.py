@@ -1,0 +1,103 @@
+"""Tool schemas, in the shapes that OpenAI's APIs and MCP's `tools/list` give them."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from guards.errors import UserError
+from guards.records import ToolSpec
+
+_ENVELOPES = ("result", "tools", "functions")
+_SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
+_COMBINATORS = ("anyOf", "oneOf", "allOf")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What a schema says of one argument. The types of a list are those of its items."""
+
+    name: str
+    description: str
+    types: frozenset[str]
+    formats: frozenset[str]
+    enumerated: bool
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words of a name or a sentence, with no digits and no plural or third-person `s`."""
+    found = (word.lower() for word in re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]", text))
+    return [re.sub(r"(?<=ss|ch|sh)es$|(?<=\w[^sui])s$", "", re.sub(r"ies$", "y", word)) for word in found]
+
+
+def read_tools(data: Any, source: str) -> list[ToolSpec]:
+    """The tools of a parsed file: one tool, a list of them, or a request or response that holds the list."""
+    for key in _ENVELOPES:
+        if isinstance(data, dict) and key in data:
+            data = data[key]
+    tools: dict[str, ToolSpec] = {}
+    for position, entry in enumerate(data if isinstance(data, list) else [data]):
+        tool = _tool(entry, f"{source}: tool {position}")
+        if tools.setdefault(tool.name, tool) is not tool:
+            raise UserError(f"{source}: two tools are named {tool.name!r}. Give each server its own file.")
+    if not tools:
+        raise UserError(f"{source}: the list of tools is empty.")
+    return list(tools.values())
+
+
+def _tool(entry: Any, place: str) -> ToolSpec:
+    if isinstance(entry, dict):
+        entry = entry.get("function", entry)
+    if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+        raise UserError(f"{place} has no name. Give OpenAI function tools or an MCP `tools/list` result.")
+    schema = next((entry[key] for key in _SCHEMA_KEYS if entry.get(key) is not None), {})
+    if not isinstance(schema, dict) or not isinstance(schema.get("properties") or {}, dict):
+        raise UserError(f"{place} ({entry['name']}): its parameters are not the JSON Schema of an object.")
+    return ToolSpec(entry["name"], str(entry.get("description") or ""), schema)
+
+
+def _alternatives(schema: Any, root: dict[str, Any], through: tuple[str, ...]) -> list[dict[str, Any]]:
+    """A schema and all that it stands for by local references and by the keywords in `through`."""
+    found: dict[int, dict[str, Any]] = {}
+    pending = [schema]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += reversed(node)
+        elif isinstance(node, dict) and id(node) not in found:
+            found[id(node)] = node
+            pending += [node.get(keyword) for keyword in through]
+            if isinstance(reference := node.get("$ref"), str) and reference.startswith("#/"):
+                target: Any = root
+                for key in reference.split("/")[1:]:
+                    target = target.get(key) if isinstance(target, dict) else None
+                pending.append(target)
+    return list(found.values())
+
+
+def _texts(nodes: list[dict[str, Any]], keyword: str) -> list[str]:
+    values = (node.get(keyword) for node in nodes)
+    return [
+        v for value in values for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)
+    ]
+
+
+def parameters(tool: ToolSpec) -> list[Parameter]:
+    """A tool's arguments. One that its schema does not describe is looked up in the tool's own description."""
+    properties: dict[str, Any] = {}
+    for node in _alternatives(tool.parameters, tool.parameters, _COMBINATORS):
+        if isinstance(node.get("properties"), dict):
+            properties |= node["properties"]
+    documented = dict(re.findall(r"(?m)^[ \t*-]*(\w+)(?: \([^()\n]*\))?: (.+)", tool.description))
+    found = []
+    for name, schema in properties.items():
+        nodes = _alternatives(schema, tool.parameters, (*_COMBINATORS, "items"))
+        found.append(
+            Parameter(
+                name,
+                next(iter(_texts(nodes, "description")), documented.get(name, "")),
+                frozenset(_texts(nodes, "type")) - {"null", "array"},
+                frozenset(_texts(nodes, "format")),
+                any("enum" in node or "const" in node for node in nodes),
+            )
+        )
+    return found

@@ -1,0 +1,32 @@
+"""`lgbench contracts`: draft PACT contracts from tool schemas."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("schemas", type=Path, metavar="SCHEMA.json", help="OpenAI tools, or MCP's tools/list")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="a new file for the draft (default: print it)"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    from guards.errors import UserError
+    from guards.pact.synthesis import draft, read_tools, render
+    from harness.files import replacing
+    from harness.inputs import load
+
+    if args.out and args.out.exists():
+        raise UserError(f"{args.out} exists, and may hold reviewed contracts. Name a new file.")
+    document = load(args.schemas)
+    tools = read_tools(document.data, document.source)
+    text = render(draft(tools)).encode()
+    if args.out:
+        with replacing(args.out) as file:
+            file.write_bytes(text)
+        print(f"Drafted {len(tools)} contracts in {args.out}. Its first lines say what to review.")
+    else:
+        sys.stdout.buffer.write(text)
+    return 0
