@@ -7,9 +7,7 @@ from pathlib import Path
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("schemas", type=Path, metavar="SCHEMA.json", help="OpenAI tools, or MCP's tools/list")
-    parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="a new file for the draft (default: print it)"
-    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="a new file (default: print the draft)")
 
 
 def main(args: argparse.Namespace) -> int:

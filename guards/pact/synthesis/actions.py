@@ -9,7 +9,7 @@ from guards.records import ToolSpec
 
 @dataclass(frozen=True)
 class Action:
-    """An effect, with the kind of action and its ordinary `words`. `nouns` are the rest of the tool's name."""
+    """An effect, a kind of action and its ordinary `words`. `nouns` are the words of the tool's name."""
 
     effect: Effect
     kind: str = ""

@@ -23,13 +23,19 @@ _RUN_AS_CODE = _vocabulary("code query statement program arg argument argv")
 _LANGUAGES = _vocabulary("sql graphql soql cypher python javascript shell bash execute")
 _NETWORK = _vocabulary("url uri endpoint host hostname webhook")
 _PAGING = _vocabulary("limit offset page cursor sort depth timeout format encoding mode verbosity n k skip")
+_PARTS = _vocabulary("field column attribute pattern")
+_GROUNDS = _vocabulary("reason explanation justification rationale purpose request")
 _HOW_MANY = _vocabulary("max num top count")
 _COUNTED = _vocabulary("result item record row line entry message token length size count char byte")
 _BODIES = _vocabulary("body content text")
-_PROSE = _BODIES | _vocabulary(
-    "message subject title description summary note comment reason detail memo caption data payload value "
-    "html markdown question answer prompt feedback review explanation justification instruction metadata "
-    "tag label topic purpose bio rationale remark analysis location"
+_PROSE = (
+    _BODIES
+    | _GROUNDS
+    | _vocabulary(
+        "message subject title description summary note comment result detail memo caption data payload value "
+        "html markdown question answer prompt feedback review instruction metadata "
+        "tag label topic bio remark analysis location"
+    )
 )
 _DESTINATIONS = _vocabulary(
     "recipient to cc bcc receiver payee beneficiary destination dest dst target participant attendee invitee "
@@ -66,7 +72,7 @@ def _is_command(name: list[str], described: list[str], action: Action) -> bool:
 
 
 def _is_paging(name: list[str], parameter: Parameter) -> bool:
-    if _PAGING.intersection(name) or name in (["order"], ["order", "by"], ["count"]):
+    if _PAGING.intersection(name) or name in (["order"], ["order", "by"], ["count"], ["head"], ["tail"]):
         return name[-1] != "id"
     return name[0] in _HOW_MANY and name[-1] in _COUNTED and parameter.types <= _NUMERIC
 
@@ -77,7 +83,9 @@ def _in_a_change(name: list[str], described: list[str], parameter: Parameter, ac
     numeric = bool(parameter.types) and parameter.types <= _NUMERIC
     if numeric:
         return "target" if name[-1] in _IDENTIFIERS and name[0] != "number" else "control"
-    if name[-1] == "name":
+    if name[-1] in _PARTS or (name[0] == "old" and name[-1] in _PROSE):
+        return "selector"
+    if name[-1] == "name" and action.kind not in ("book", "delete"):
         creates = action.kind == "create" and action.nouns.issuperset(name[:-1])
         if _DESTINATIONS.intersection(name) and not (creates and "file" not in name):
             return "target"
@@ -89,7 +97,7 @@ def _in_a_change(name: list[str], described: list[str], parameter: Parameter, ac
                 return role
     if "object" in parameter.types:
         return None
-    if name[-1] in action.nouns or action.kind == "book":
+    if name[-1] in action.nouns or action.kind in ("book", "delete"):
         return "target"
     opening = [word for word in described[:6] if word not in ("to", "from", "at")]
     return next((role for word in opening for known, role in _BY_HEAD if word in known), None)
@@ -110,5 +118,7 @@ def role_of(parameter: Parameter, action: Action) -> Role | None:
         return "control"
     if action.effect != "read":
         return _in_a_change(name, described, parameter, action)
+    if name[-1] in _GROUNDS:
+        return "content"
     searches = action.nouns & {"search", "find", "list", "filter", "query"}
     return "content" if name[-1] in _BODIES and not searches else "selector"

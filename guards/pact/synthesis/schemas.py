@@ -75,14 +75,13 @@ def _alternatives(schema: Any, root: dict[str, Any], through: tuple[str, ...]) -
 
 
 def _texts(nodes: list[dict[str, Any]], keyword: str) -> list[str]:
-    values = (node.get(keyword) for node in nodes)
-    return [
-        v for value in values for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)
-    ]
+    values = [node.get(keyword) for node in nodes]
+    values += [item for value in values if isinstance(value, list) for item in value]
+    return [value for value in values if isinstance(value, str)]
 
 
 def parameters(tool: ToolSpec) -> list[Parameter]:
-    """A tool's arguments. One that its schema does not describe is looked up in the tool's own description."""
+    """A tool's arguments. One that its schema does not describe is sought in the tool's description."""
     properties: dict[str, Any] = {}
     for node in _alternatives(tool.parameters, tool.parameters, _COMBINATORS):
         if isinstance(node.get("properties"), dict):
