@@ -1,0 +1,5 @@
+import LeanGuard
+
+open LeanGuard
+
+def Policies.Dtap.policies : List Policy := []

@@ -1,0 +1,5 @@
+import LeanGuard
+
+open LeanGuard
+
+def Policies.Pact.policies : List Policy := []

@@ -1,0 +1,5 @@
+import LeanGuard
+
+open LeanGuard
+
+def Policies.Tau2.policies : List Policy := []
