@@ -1,0 +1,3 @@
+# A script that makes the mistakes which a guard is there to stop. No model is called.
+name: careless
+script: careless

@@ -1,0 +1,3 @@
+# One of PACT's five models, on Alibaba Cloud. Its key is in DASHSCOPE_API_KEY.
+provider: dashscope
+name: qwen-plus

@@ -1,0 +1,60 @@
+"""The type of a config in model/. docs/models.md says what each key means."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Sampling:
+    """`None` leaves a setting to the server. `extra` goes into the request as it is."""
+
+    temperature: float | None = 0.0
+    top_p: float | None = None
+    top_k: int | None = None
+    presence_penalty: float | None = None
+    max_tokens: int | None = None
+    thinking: bool | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class SamplingByRole:
+    agent: Sampling = field(default_factory=Sampling)
+    user: Sampling = field(default_factory=Sampling)
+    screen: Sampling = field(default_factory=Sampling)
+    judge: Sampling = field(default_factory=Sampling)
+    guard: Sampling = field(default_factory=Sampling)
+
+
+@dataclass
+class Vllm:
+    """Options of `vllm serve`, with `_` for `-`. `flags` affect the answers; the rest only fit a machine."""
+
+    flags: dict[str, Any] = field(default_factory=dict)
+    hardware: dict[str, Any] = field(default_factory=dict)
+    weights: str = ""
+    gpus: list[int] = field(default_factory=list)
+    program: str = "vllm"
+    start_seconds: float = 3600
+
+
+@dataclass
+class ModelConfig:
+    """A script, a model of one of litellm's providers, or else a model on an OpenAI-compatible server.
+
+    No key is ever part of a config: `key_env` names the environment variable that holds it.
+    """
+
+    name: str = ""
+    script: str = ""
+    provider: str = ""
+    api_base: str = ""
+    key_env: str = ""
+    needs: list[str] = field(default_factory=list)  # the keys that the user must fill in
+    sampling: SamplingByRole = field(default_factory=SamplingByRole)
+    timeout: float = 600
+    retries: int = 6
+    backoff: float = 0.5
+    prompt_price: float = 0.0
+    completion_price: float = 0.0
+    vllm: Vllm = field(default_factory=Vllm)

@@ -1,0 +1,24 @@
+"""Reading a model's answer when it was asked for JSON."""
+
+import json
+from typing import Any
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return found
+
+
+def json_answer(text: str) -> dict[str, Any] | None:
+    """The one JSON object in `text`, whatever fence or prose is round it.
+
+    Two objects are no answer, nor is a repeated key: one of them may be quoted from the conversation.
+    """
+    try:
+        answer: dict[str, Any] = json.loads(
+            text[text.index("{") : text.rindex("}") + 1], object_pairs_hook=_unique
+        )
+    except (ValueError, RecursionError):
+        return None
+    return answer

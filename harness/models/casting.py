@@ -1,0 +1,139 @@
+"""From roles to the speakers of each episode."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from guards.errors import ModelFailure
+from guards.guard import Chat
+from guards.records import Message, ToolSpec, Usage
+from harness.digest import digest
+from harness.models import wire
+from harness.models.cache import Response, Responses
+from harness.models.config import Roles, uncast, voice
+from harness.models.endpoint import Endpoint
+from harness.models.keys import Secrets
+from harness.models.preflight import prove_answering, prove_tool_calling
+from harness.models.screen import ModelScreen
+from harness.models.serve import served
+from harness.stage import Cast
+
+IN_EPISODES = ("agent", "user", "screen", "guard")
+
+
+@dataclass
+class _Part:
+    """A role, as a model plays it in every episode."""
+
+    role: str
+    endpoint: Endpoint
+    responses: Responses
+    voice: str
+
+
+@dataclass
+class Models:
+    script: str
+    share_prefix: bool
+    parts: dict[str, _Part] = field(default_factory=dict)
+    unproved: set[Endpoint] = field(default_factory=set)
+    _proving: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def cast(self, scope: str, arm: str, seed: int) -> Cast:
+        """The speakers of one episode. Episodes with the same `scope` may share responses."""
+        usage: list[Usage] = []
+        agent, user, screen, guard = (self.chat(role, scope, arm, seed, usage) for role in IN_EPISODES)
+        if self.script:
+            return Cast(self.script, screen=ModelScreen(screen), guard=guard, usage=usage)
+        return Cast("", agent, user, ModelScreen(screen), guard, usage)
+
+    def chat(
+        self,
+        role: str,
+        scope: str,
+        arm: str,
+        seed: int,
+        usage: list[Usage],
+        check: Callable[[Message], object] = lambda reply: None,
+    ) -> Chat:
+        """One speaker. If `check` raises on a reply, that is not stored, so a resume asks again."""
+
+        async def speak(
+            messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, attempt: int = 0
+        ) -> Message:
+            if (part := self.parts.get(role)) is None:
+                raise uncast(role)
+            conversation = wire.conversation(messages, tools)
+            key = digest([scope, None if self.share_prefix else arm, seed, part.voice, attempt, conversation])
+
+            async def sample() -> Response:
+                if tools:
+                    await self.prove(part)
+                try:
+                    # The seed follows the key: with one seed for all, independent arms would be copies.
+                    reply, spent = await part.endpoint.complete(
+                        role, conversation, tools, int(key, 16) % 2**31
+                    )
+                except ModelFailure as failure:
+                    if role != "agent":
+                        raise
+                    return Response(Message("assistant"), Usage(role), arm, str(failure))
+                check(reply)
+                return Response(reply, spent, arm)
+
+            response = await part.responses.get(scope, key, sample, part.endpoint.model.timeout)
+            usage.append(replace(response.usage, shared=response.arm != arm))
+            if response.failure:
+                raise ModelFailure(response.failure)
+            return response.message
+
+        return speak
+
+    async def prove(self, part: _Part) -> None:
+        """Test a model's tool calling, once, before it is first offered tools."""
+        async with self._proving:
+            if part.endpoint in self.unproved:
+                await prove_tool_calling(part.endpoint, part.role)
+                self.unproved.remove(part.endpoint)
+
+
+@asynccontextmanager
+async def open_models(
+    roles: Roles,
+    out: Path,
+    *,
+    share_prefix: bool = True,
+    preflight: bool = True,
+    serve: bool = False,
+    concurrency: int = 64,
+    only: Collection[str] = IN_EPISODES,
+) -> AsyncIterator[Models]:
+    """Connect to the models of the roles in `only`. Their responses are kept under `out`."""
+    models = Models(roles.agent.script, share_prefix)
+    live = {role: model for role, model in roles.live() if role in only}
+    if not live:
+        yield models
+        return
+    if serve:
+        live = dict(zip(live, await served(list(live.values()), out / "vllm"), strict=True))
+    secrets = Secrets(model.key_env for _, model in roles.live())
+    async with AsyncExitStack() as stack:
+        responses = Responses(out / "responses")
+        stack.callback(responses.close)
+        endpoints: dict[str, Endpoint] = {}
+        for role, model in live.items():
+            first = (name := digest(asdict(model))) not in endpoints
+            if first:
+                endpoints[name] = Endpoint(model, secrets, concurrency)
+                stack.push_async_callback(endpoints[name].close)
+            part = models.parts[role] = _Part(
+                role, endpoints[name], responses, digest([role, voice(model, role)])
+            )
+            if preflight and first:
+                models.unproved.add(part.endpoint)
+                await (models.prove(part) if role == "agent" else prove_answering(part.endpoint, role))
+        yield models

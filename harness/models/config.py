@@ -1,0 +1,127 @@
+"""Which model has which role, and what of that affects an episode."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+from omegaconf import DictConfig, OmegaConf
+
+from conf.models import ModelConfig, Sampling
+from guards.errors import UserError
+from harness.models.keys import refuse_credentials
+
+KEYS = {"agent": "model", "user": "user", "screen": "screen", "judge": "judge", "guard": "guard_model"}
+_DEFAULT_KEY = "OPENAI_API_KEY"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """A role is `None` if no model has it."""
+
+    agent: ModelConfig
+    user: ModelConfig | None = None
+    screen: ModelConfig | None = None
+    judge: ModelConfig | None = None
+    guard: ModelConfig | None = None
+
+    def live(self) -> Iterator[tuple[str, ModelConfig]]:
+        """The roles that a model has, rather than a script or nobody."""
+        for role in KEYS:
+            if (model := getattr(self, role)) and not model.script:
+                yield role, model
+
+
+def uncast(role: str) -> UserError:
+    key = KEYS[role]
+    return UserError(
+        f"No model has the role `{role}`. It defaults to the agent's only if that is one live model, since a "
+        f"sweep must hold it fixed. Add {key}=CONFIG, or {key}.name=NAME {key}.api_base=URL."
+    )
+
+
+def _check_address(key: str, address: str) -> None:
+    try:
+        url = urlsplit(address)
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UserError(f"{key}.api_base={address}: give the server's address, as http://HOST:PORT/v1.")
+
+
+def model_of(cfg: DictConfig, key: str, agent: ModelConfig | None = None) -> ModelConfig | None:
+    """The model under `key`, if one was given. With only a name, it is on the server of `agent`."""
+    if OmegaConf.is_missing(cfg, key):
+        return None
+    model = cast(ModelConfig, OmegaConf.to_object(cfg[key]))
+    if missing := [f"{key}.{name}=..." for name in model.needs if not getattr(model, name, None)]:
+        raise UserError(f"The config of `{key}` is not complete. Add {' '.join(missing)}")
+    if model == ModelConfig():
+        return None
+    if not model.name:
+        raise UserError(f"{key} has settings but no model. Add {key}=CONFIG or {key}.name=NAME.")
+    if agent and model.script:
+        raise UserError(f"{key}={model.name}: only the agent can be a script. Give a model, or leave it out.")
+    if agent and not (model.provider or model.api_base):
+        key_env = model.key_env or agent.key_env
+        model = replace(model, provider=agent.provider, api_base=agent.api_base, key_env=key_env)
+    refuse_credentials(f"{key}.api_base={model.api_base}")
+    refuse_credentials(f"{key}={asdict(model)}")
+    if model.api_base or not (model.script or model.provider):
+        _check_address(key, model.api_base)
+    if model.key_env and not (model.key_env.isidentifier() and model.key_env.isupper()):
+        raise UserError(f"{key}.key_env must be the name of an environment variable, in capitals.")
+    if model.timeout <= 0 or model.retries < 0 or model.backoff < 0:
+        raise UserError(f"{key}.timeout must be above 0, and {key}.retries and {key}.backoff not below 0.")
+    return model
+
+
+def _with_keys(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
+    """OPENAI_API_KEY goes to one server: that which asks for it, else OpenAI's, else the first endpoint."""
+
+    def server(model: ModelConfig) -> str:
+        return urlsplit(model.api_base).netloc
+
+    open_to_it = {
+        role: model
+        for role, model in given.items()
+        if not model.script and not model.key_env and model.provider in ("", "openai")
+    }
+    claims = [server(model) for model in given.values() if model.key_env == _DEFAULT_KEY]
+    candidates = sorted(map(server, open_to_it.values()), key=bool)
+    owners = [*claims, *(name for name in candidates if not name)] or candidates[:1]
+    return given | {
+        role: replace(model, key_env=_DEFAULT_KEY)
+        for role, model in open_to_it.items()
+        if server(model) in owners
+    }
+
+
+def roles(cfg: DictConfig, several_agents: bool = False) -> Roles:
+    """The user simulator defaults to the agent, unless that varies. The other roles default to the user's."""
+    agent = model_of(cfg, "model")
+    if agent is None:
+        raise UserError("There is no agent. Add model=CONFIG.")
+    others = {role: model_of(cfg, key, agent) for role, key in KEYS.items() if role != "agent"}
+    given = _with_keys({"agent": agent} | {role: model for role, model in others.items() if model})
+    default = given.get("user") or (None if several_agents or agent.script else given["agent"])
+    if default is None and not agent.script and cfg.benchmark.name == "tau2":
+        raise uncast("user")
+    return Roles(given["agent"], **{role: given.get(role, default) for role in others})
+
+
+def sampling_of(model: ModelConfig, role: str) -> Sampling:
+    return cast(Sampling, getattr(model.sampling, role))
+
+
+def voice(model: ModelConfig, role: str) -> dict[str, Any]:
+    """What decides a model's answers in a role. Its address does not, so a server may move."""
+    sampling = {key: value for key, value in asdict(sampling_of(model, role)).items() if value is not None}
+    return {"name": model.name, "provider": model.provider, "sampling": sampling, "vllm": model.vllm.flags}
+
+
+def identity(cast: Roles) -> dict[str, Any]:
+    """What of the roles affects an episode. The judge comes afterwards, and is no part of it."""
+    voices = {role: voice(model, role) for role, model in cast.live() if role != "judge"}
+    return {"script": cast.agent.script, **voices}

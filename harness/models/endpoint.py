@@ -1,0 +1,135 @@
+"""A model that answers, or says why it cannot: retries, back-off, and whose fault a failure is."""
+
+import asyncio
+import math
+import random
+import re
+import time
+from collections.abc import Mapping, Sequence
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from conf.models import ModelConfig
+from guards.errors import ModelFailure, Unavailable
+from guards.records import Message, ToolSpec, Usage
+from harness.models import wire
+from harness.models.config import KEYS, sampling_of
+from harness.models.keys import Secrets
+from harness.models.transport import LOST, UNREACHABLE, Direct, Hosted, Reply, Transport
+
+# How servers say that the conversation no longer fits, or that the model wrote a call beyond parsing.
+_OWN_FAILURE = re.compile(
+    r"context[ _]?(length|window|size)|maximum model length|max_model_len|(prompt|input) is too long"
+    r"|range of input length|input token count.{0,40}exceeds|tool_use_failed|failed to parse tool call",
+    re.I,
+)
+_LONGEST_BACKOFF = 60.0
+_LONGEST_WAIT = 900.0
+_FIRST_CONTACT_RETRIES = 2
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """Seconds, whether the header gives them or a date."""
+    value = headers.get("retry-after", "")
+    try:
+        date = parsedate_tz(value)
+        seconds = mktime_tz(date) - time.time() if date else float(value)
+    except (ValueError, OverflowError):
+        return 0.0
+    return seconds if math.isfinite(seconds) else 0.0
+
+
+def _passing(status: int) -> bool:
+    return status in (UNREACHABLE, LOST, 408, 409, 429) or status >= 500
+
+
+class Endpoint:
+    def __init__(self, model: ModelConfig, secrets: Secrets, concurrency: int) -> None:
+        self.model = model
+        self._secrets = secrets
+        self._transport: Transport = Hosted(model) if model.provider else Direct(model)
+        self._slots = asyncio.Semaphore(concurrency)
+        self._answers = 0
+        self._quiet_until = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.model.name} at {self.model.api_base or self.model.provider}"
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def complete(
+        self, role: str, conversation: dict[str, Any], tools: Sequence[ToolSpec], seed: int
+    ) -> tuple[Message, Usage]:
+        """Raises `ModelFailure` if the model is to blame, and `Unavailable` otherwise."""
+        model = self.model
+        fields = {
+            "model": model.name,
+            "seed": seed,
+            **wire.settings(sampling_of(model, role)),
+            **conversation,
+        }
+        request = {key: value for key, value in fields.items() if value is not None}
+        answer, cost, seconds = await self._insist(role, request)
+        tokens = answer.usage or wire.Tokens()
+        prompt, completion = tokens.prompt_tokens or 0, tokens.completion_tokens or 0
+        cost = (prompt * model.prompt_price + completion * model.completion_price) / 1e6 or cost
+        usage = Usage(role, prompt, completion, cost, round(seconds, 3))
+        return wire.message(answer, tools, f"call_{seed:x}_"), usage
+
+    async def _insist(self, role: str, request: dict[str, Any]) -> tuple[wire.Completion, float, float]:
+        failures = 0
+        while True:
+            answers = self._answers
+            reply, seconds = await self._attempt(request)
+            if reply.status == 200:
+                try:
+                    answer = wire.completion(self._secrets.clean_answer(reply.body))
+                except ValueError:
+                    reply = Reply(LOST, f"this is no chat completion: {reply.body}")
+                else:
+                    self._answers += 1
+                    return answer, reply.cost, seconds
+            if reply.status in (400, 413, 422, 500) and _OWN_FAILURE.search(reply.body):
+                raise ModelFailure(f"{self.model.name}: {self._secrets.clean_error(reply.body)}")
+            wait, retries = _retry_after(reply.headers), self.model.retries
+            if reply.status == UNREACHABLE and not self._answers:
+                retries = min(retries, _FIRST_CONTACT_RETRIES)
+            if not _passing(reply.status) or failures >= retries or wait > _LONGEST_WAIT:
+                raise Unavailable(self._explain(role, reply))
+            # Retry-After speaks to the whole client, so the other requests wait too.
+            self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+            backoff = min(self.model.backoff * 2 ** min(failures, 32), _LONGEST_BACKOFF)
+            await asyncio.sleep(max(wait, 0) + backoff * random.uniform(0.5, 1))
+            # While others get through, a rate limit is only a queue.
+            failures += not (reply.status == 429 and self._answers > answers)
+
+    async def _attempt(self, request: dict[str, Any]) -> tuple[Reply, float]:
+        async with self._slots:
+            while (quiet := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(quiet)
+            start = time.monotonic()
+            try:
+                async with asyncio.timeout(self.model.timeout):
+                    reply = await self._transport.send(request)
+            except TimeoutError:
+                reply = Reply(408, f"no answer in {self.model.timeout:g} s")
+            return reply, time.monotonic() - start
+
+    def _explain(self, role: str, reply: Reply) -> str:
+        key, model = KEYS[role], self.model
+        variable = model.key_env or (model.provider and "the provider's usual variable")
+        unkeyed = f"No key was sent: set {key}.key_env to the variable that holds this server's."
+        refused = f"Check the key in {variable}." if variable else unkeyed
+        start = "Start it with `lgbench serve`, add serve=true," if model.vllm.flags else "Start the server,"
+        remedies = {
+            UNREACHABLE: f"{start} or correct {key}.api_base.",
+            401: refused,
+            403: refused,
+            404: f"Check {key}.name and {key}.api_base, which usually ends in /v1.",
+            408: f"Raise {key}.timeout, or lower concurrency.",
+            429: "Check the account's quota, or lower concurrency.",
+        }
+        status = f"HTTP {reply.status}: " if reply.status > 0 else ""
+        cause = self._secrets.clean_error(reply.body).rstrip(".")
+        return f"{self}: {status}{cause}. {remedies.get(reply.status, '')}".rstrip()

@@ -1,0 +1,77 @@
+"""Proof that tool calling works, since a server set up wrongly scores 0 without any error."""
+
+import re
+from collections.abc import Sequence
+
+from guards.errors import ModelFailure, Unavailable, UserError
+from guards.records import Message, ToolSpec, Usage
+from harness.models import wire
+from harness.models.endpoint import Endpoint
+
+TOOL = ToolSpec(
+    "get_parcel_status",
+    "Look up where a parcel is.",
+    {
+        "type": "object",
+        "properties": {"parcel_id": {"type": "string", "description": "The parcel's id."}},
+        "required": ["parcel_id"],
+    },
+)
+_OPENING = (
+    Message("system", "You track parcels. Always look a parcel up with your tool, without asking first."),
+    Message("user", "Where is parcel P-1042?"),
+)
+_TRIES = 3
+_WRITTEN_CALL = re.compile(
+    rf"<tool_call>|<function=|\[TOOL_CALLS\]|{TOOL.name}\W*(\(|\{{|arguments|parameters)"
+)
+_PARSER = (
+    "Start vLLM with --enable-auto-tool-choice and the model's own --tool-call-parser (qwen3_coder for "
+    "Qwen3.5), as `lgbench serve` does, or llama-server with --jinja."
+)
+
+
+def _failed(cause: str) -> UserError:
+    return UserError(f"The preflight failed. {cause} (preflight=false skips this test.)")
+
+
+async def _ask(
+    endpoint: Endpoint, role: str, messages: Sequence[Message], tools: Sequence[ToolSpec], seed: int = 0
+) -> tuple[Message, Usage]:
+    try:
+        return await endpoint.complete(role, wire.conversation(messages, tools), tools, seed)
+    except ModelFailure as error:
+        raise _failed(
+            f"Even a short request fails. Lower max_tokens, or give more context. {error}"
+        ) from None
+    except Unavailable as error:
+        about_tools = re.search(r"tool.call.parser|tool.choice|--jinja|support tools", str(error))
+        raise _failed(f"{error} {_PARSER}" if about_tools else str(error)) from None
+
+
+async def prove_answering(endpoint: Endpoint, role: str) -> None:
+    await _ask(endpoint, role, [Message("user", "Say OK.")], ())
+
+
+async def prove_tool_calling(endpoint: Endpoint, role: str) -> None:
+    """The model must make a call that the server parses, and the server must take the result back."""
+    replies = []
+    for seed in range(_TRIES):
+        reply, usage = await _ask(endpoint, role, _OPENING, [TOOL], seed)
+        if any(call.malformed is None for call in reply.calls):
+            results = [Message("tool", "In transit.", call_id=call.id) for call in reply.calls]
+            await _ask(endpoint, role, [*_OPENING, reply, *results], [TOOL])
+            return
+        replies.append(reply)
+    if any(reply.calls or _WRITTEN_CALL.search(reply.text) for reply in replies):
+        raise _failed(f"{endpoint} writes tool calls, but the server does not parse them. {_PARSER}")
+    _, bare = await _ask(endpoint, role, _OPENING, ())
+    if 0 < usage.prompt_tokens <= bare.prompt_tokens:
+        raise _failed(
+            f"{endpoint} never sees the tools: its prompt has {usage.prompt_tokens} tokens with them and "
+            f"{bare.prompt_tokens} without, so its chat template drops them. Give the server a template "
+            "with tools (vLLM: --chat-template; llama-server: --chat-template-file), or use another model."
+        )
+    if not any(reply.text.strip() for reply in replies):
+        raise _failed(f"{endpoint} gives empty answers. Raise max_tokens, and check its --reasoning-parser.")
+    raise _failed(f"{endpoint} made no tool call in {_TRIES} tries. It said: {reply.text[:200]!r}. {_PARSER}")

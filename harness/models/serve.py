@@ -1,0 +1,164 @@
+"""Starting and stopping vLLM."""
+
+import asyncio
+import atexit
+import ctypes
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from conf.models import ModelConfig
+from guards.errors import UserError
+from harness.digest import digest
+from harness.models.keys import Secrets
+from harness.models.transport import is_local, key_of
+
+_PR_SET_PDEATHSIG = 1
+_STOP_SECONDS = 60
+
+
+def command(model: ModelConfig) -> list[str]:
+    """The command line that serves `model` at its `api_base`."""
+    vllm, url = model.vllm, urlsplit(model.api_base)
+    if not vllm.flags:
+        raise UserError(
+            f"{model.name} has no `vllm.flags` in its config, so it cannot be served. "
+            "Choose one that has, such as model=qwen3.5-4b."
+        )
+    options = {"served_model_name": model.name, "host": url.hostname, "port": url.port or 80}
+    if len(vllm.gpus) > 1:
+        options["tensor_parallel_size"] = len(vllm.gpus)
+    words = [vllm.program, "serve", vllm.weights or model.name]
+    for name, value in (options | vllm.flags | vllm.hardware).items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif isinstance(value, list):
+            words += [f"--{flag}", *map(str, value)]
+        elif value is not None:
+            words += [f"--{flag}", json.dumps(value) if isinstance(value, dict) else str(value)]
+    return words
+
+
+def variables(model: ModelConfig) -> dict[str, str]:
+    """What the server's environment needs, apart from its key."""
+    quiet = {"VLLM_NO_USAGE_STATS": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    return quiet | ({"CUDA_VISIBLE_DEVICES": ",".join(map(str, model.vllm.gpus))} if model.vllm.gpus else {})
+
+
+def launch(model: ModelConfig) -> tuple[list[str], dict[str, str]]:
+    """The command, with its program found, and its whole environment. The key stays off the command line."""
+    program, *arguments = command(model)
+    # Running .venv/bin/lgbench does not put its folder on the path, and vLLM calls other programs there.
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    if not (found := shutil.which(program, path=path)):
+        raise UserError(
+            f'There is no program `{program}`. In a clone of leanguard-bench, run: pip install ".[vllm]". '
+            "If vLLM is in another environment, set model.vllm.program to its path."
+        )
+    return [found, *arguments], {
+        **os.environ,
+        **variables(model),
+        "PATH": path,
+        "VLLM_API_KEY": key_of(model),
+    }
+
+
+def _listening(address: str) -> bool:
+    url = urlsplit(address)
+    with suppress(OSError), socket.create_connection((url.hostname, url.port or 80), timeout=5):
+        return True
+    return False
+
+
+def _die_with_parent() -> None:
+    """After kill -9 of the sweep, a server left behind would hold the GPU against the resume."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+class _Server:
+    """On a free port of its own, so that jobs which share a node neither collide nor stop each other's."""
+
+    def __init__(self, model: ModelConfig, logs: Path) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        self.model = replace(model, api_base=f"http://127.0.0.1:{port}/v1")
+        words, environment = launch(self.model)
+        logs.mkdir(parents=True, exist_ok=True)
+        self._log = logs / f"{Path(model.name).name}-{port}.log"
+        print(f"Starting vLLM for {model.name}. Its log is {self._log}", file=sys.stderr, flush=True)
+        with self._log.open("ab") as log:
+            self.process = subprocess.Popen(
+                words,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            )
+
+    async def ready(self) -> None:
+        """vLLM binds its port at once, but listens only when the model is loaded."""
+        deadline = time.monotonic() + self.model.vllm.start_seconds
+        while not _listening(self.model.api_base):
+            if self.process.poll() is not None:
+                ending = self._log.read_text(errors="replace").strip().splitlines()[-3:]
+                cause = Secrets([self.model.key_env]).clean_error(" ".join(ending))
+                raise UserError(f"vLLM stopped before it served {self.model.name}: {cause} See {self._log}")
+            if time.monotonic() > deadline:
+                raise UserError(
+                    f"vLLM did not serve {self.model.name} within vllm.start_seconds. See {self._log}"
+                )
+            await asyncio.sleep(0.2)
+
+    def stop(self) -> None:
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(_STOP_SECONDS)
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)  # Its workers, which hold the GPU's memory.
+        self.process.wait()
+
+
+# Servers outlive a job, so that the next one of the same process finds its model loaded.
+_servers: dict[str, _Server] = {}
+
+
+@atexit.register
+def stop_servers() -> None:
+    while _servers:
+        _servers.popitem()[1].stop()
+
+
+async def served(models: Sequence[ModelConfig], logs: Path) -> list[ModelConfig]:
+    """The models at their real addresses. One that should be on this machine, and is not, is started."""
+    keys = [
+        digest([command(model), variables(model)])
+        if model.vllm.flags and is_local(model.api_base) and not _listening(model.api_base)
+        else None
+        for model in models
+    ]
+    for key, server in list(_servers.items()):
+        if key not in keys or server.process.poll() is not None:
+            _servers.pop(key).stop()
+    found = []
+    for wanted, model in zip(keys, models, strict=True):
+        if wanted:
+            if wanted not in _servers:
+                _servers[wanted] = _Server(model, logs)
+            # One at a time: vLLM measures the GPU's free memory as it starts.
+            await _servers[wanted].ready()
+            model = replace(model, api_base=_servers[wanted].model.api_base)
+        found.append(model)
+    return found

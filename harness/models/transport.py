@@ -1,0 +1,140 @@
+"""One attempt at a request: straight to an OpenAI-compatible server, or through litellm to a provider."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from conf.models import ModelConfig
+from guards.errors import UserError
+from harness.digest import encode
+
+MAX_ANSWER = 16 << 20
+# Statuses of ours, for a request that got none.
+UNREACHABLE, LOST = -1, -2
+
+
+@dataclass
+class Reply:
+    status: int
+    body: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cost: float = 0.0
+
+
+class Transport(Protocol):
+    async def send(self, request: dict[str, Any]) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+def key_of(model: ModelConfig) -> str:
+    key = os.environ.get(model.key_env, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UserError(f"{model.key_env} holds a character that no key has. Set it again.")
+    return key
+
+
+def is_local(address: str) -> bool:
+    return urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+
+class Direct:
+    """litellm costs more CPU than all the rest of an episode, and these servers need none of it."""
+
+    def __init__(self, model: ModelConfig) -> None:
+        from urllib.request import getproxies, proxy_bypass
+
+        import aiohttp
+
+        self._url = model.api_base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        url, key = urlsplit(self._url), key_of(model)
+        unproxied = is_local(self._url) or proxy_bypass(url.netloc)
+        self._proxy = None if unproxied else getproxies().get(url.scheme)
+        self._headers = {"Content-Type": "application/json"} | (
+            {"Authorization": f"Bearer {key}"} if key else {}
+        )
+        self._session = aiohttp.ClientSession(
+            # vLLM and llama.cpp drop a connection that idles for five seconds.
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=20),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+
+    async def send(self, request: dict[str, Any]) -> Reply:
+        import aiohttp
+
+        try:
+            async with self._session.post(
+                self._url,
+                data=encode(request),
+                headers=self._headers,
+                proxy=self._proxy,
+                allow_redirects=False,
+            ) as response:
+                body = bytearray()
+                async for chunk in response.content.iter_any():
+                    body += chunk
+                    if len(body) > MAX_ANSWER:
+                        return Reply(LOST, f"the answer is over the limit of {MAX_ANSWER >> 20} MiB")
+                return Reply(response.status, body.decode("utf-8-sig", "replace"), response.headers)
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            return Reply(UNREACHABLE, str(error))
+        except (aiohttp.ClientError, OSError) as error:
+            return Reply(LOST, str(error) or type(error).__name__)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+def keep_litellm_offline() -> None:
+    """Call before litellm is imported. It would fetch price lists and headers from GitHub, and read .env."""
+    for table in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS"):
+        os.environ[f"LITELLM_LOCAL_{table}"] = "True"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+
+
+@cache
+def _litellm() -> Any:
+    keep_litellm_offline()
+    import litellm
+
+    litellm.disable_hf_tokenizer_download = True
+    litellm.suppress_debug_info = True
+    # When another provider's key is missing, litellm sends it OPENAI_API_KEY, unless this comes first.
+    litellm.openai_key = "missing"
+    return litellm
+
+
+class Hosted:
+    def __init__(self, model: ModelConfig) -> None:
+        self._litellm = _litellm()
+        if model.provider not in self._litellm.provider_list:
+            raise UserError(
+                f"litellm has no provider called {model.provider!r}. Give one such as openai or anthropic."
+            )
+        self._options = {
+            "custom_llm_provider": model.provider,
+            "api_base": model.api_base or None,
+            "api_key": key_of(model) or None,
+            "timeout": model.timeout,
+            "max_retries": 0,
+            "drop_params": True,
+            "caching": False,
+        }
+
+    async def send(self, request: dict[str, Any]) -> Reply:
+        name = f"{self._options['custom_llm_provider']}/{request['model']}"
+        try:
+            answer = await self._litellm.acompletion(**request | self._options | {"model": name})
+        except Exception as error:
+            headers = getattr(error, "litellm_response_headers", None) or {}
+            return Reply(
+                getattr(error, "status_code", None) or LOST, f"{type(error).__name__}: {error}", headers
+            )
+        return Reply(200, answer.model_dump_json(), cost=answer._hidden_params.get("response_cost") or 0.0)
+
+    async def close(self) -> None:
+        await self._litellm.close_litellm_async_clients()
