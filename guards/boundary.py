@@ -53,7 +53,7 @@ class Boundary:
         self.records: list[CallRecord] = []
         self._feedback = feedback
         self._enforce = enforce
-        self._auditor = auditor
+        self.auditor = auditor
         self._withheld = withheld
 
     def hear(self, message: Message) -> None:
@@ -88,13 +88,13 @@ class Boundary:
             proposal = Proposal(index, call, self.backend.snapshot(call), actor)
             if actor == "agent":
                 record.decision = await self.guard.decide(proposal)
-                if self._auditor:
-                    record.audit = await self._auditor.decide(proposal)
+                if self.auditor:
+                    record.audit = await self.auditor.decide(proposal)
                 if index in self._withheld or (self._enforce and record.decision.allow is not True):
                     return Outcome(explain(call, record.decision, self._feedback), error=True, denied=True)
                 self.guard.reserve(proposal, record.decision)
-                if self._auditor:
-                    self._auditor.reserve(proposal, record.judgement)
+                if self.auditor:
+                    self.auditor.reserve(proposal, record.judgement)
                 self.context.journal.sync()
         record.executed = True
         return proposal
@@ -105,10 +105,10 @@ class Boundary:
         record.error, record.changed_state = outcome.error, outcome.changed_state
         with _failing_closed():
             self.guard.settle(proposal, outcome)
-            if self._auditor:
-                self._auditor.settle(proposal, outcome)
+            if self.auditor:
+                self.auditor.settle(proposal, outcome)
 
     def close(self) -> None:
         self.guard.close()
-        if self._auditor:
-            self._auditor.close()
+        if self.auditor:
+            self.auditor.close()

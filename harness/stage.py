@@ -12,11 +12,16 @@ from guards.records import ToolSpec, Usage
 
 @dataclass(frozen=True)
 class Arm:
-    """A guard, and what its denials tell the agent."""
+    """A guard, and what its denials tell the agent.
+
+    `by_policy` means that the guard is the benchmark's own policy, so violations need no second judge.
+    """
 
     name: str
     guard: GuardFactory
     feedback: Feedback = "plain"
+    by_policy: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,39 @@
+"""`lgbench replay`."""
+
+import argparse
+from pathlib import Path
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="result files, archives, folders, or runs of ours")
+    add("--out", required=True, type=Path, metavar="DIR", help="where the log and the two tables go")
+    add("--arm", metavar="NAME", help="the guard that judges (default: lg)")
+    add("--policy", help="for τ²-bench: faithful (default) or paper")
+    add("--deployment", choices=["read_only", "scoped"], help="for DTap (default: read_only)")
+    add("--enforce", action="store_true", help="skip denied calls and grade again; this is open loop")
+    add("--jobs", type=_positive, default=1, metavar="N", help="processes (default: 1)")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        dest="overrides",
+        metavar="KEY=VALUE",
+        help="a Hydra override, for the arm's settings or for a model to act as the consent screen",
+    )
+    add("--config-dir", type=Path, metavar="DIR", help="a folder with arm/ and model/ configs of your own")
+
+
+def main(args: argparse.Namespace) -> int:
+    from harness.replay import Request, replay
+
+    summary = replay(Request(**vars(args)))
+    summary.show()
+    print(f"Tables: {args.out / 'episodes.csv'} and {args.out / 'calls.csv'}")
+    return int(bool(summary.skipped or summary.failed))

@@ -1,0 +1,119 @@
+"""From the paths that a user gives to the episodes recorded there, whichever benchmark wrote them."""
+
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from itertools import count
+from pathlib import Path
+from typing import Any, cast
+
+from guards.errors import UserError
+from harness.benchmark import Reader, Recording
+from harness.inputs import Input, inputs, is_data
+from harness.records import SCORED, Episode
+from harness.store import Store
+
+# Workers deal out smaller files whole. Each parses a larger one, and they deal out its episodes.
+_SMALL = 128 << 10
+
+
+@cache
+def readers() -> dict[str, Reader]:
+    """Each benchmark's reader, by the name of its folder."""
+    here = Path(__file__).parent
+    names = [module.name for module in pkgutil.iter_modules([str(here)]) if module.ispkg]
+    return {
+        name: cast(Reader, import_module(f"harness.{name}.reader"))
+        for name in names
+        if (here / name / "reader.py").exists()
+    }
+
+
+@dataclass(frozen=True)
+class Found:
+    """`origin` is the same however the path was spelled. Our own logs also give `logged` and its `config`."""
+
+    source: str
+    origin: str
+    benchmark: str
+    recording: Recording
+    logged: Episode | None = None
+    config: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Finds the share of one `worker` among `workers`. What it cannot read it tells to `skip`, and goes on."""
+
+    out: Path
+    skip: Callable[[str], None]
+    worker: int = 0
+    workers: int = 1
+
+    def find(self, paths: Sequence[Path]) -> Iterator[Found]:
+        files = count()
+        for path in (found for given in paths for found in self._walk(given)):
+            try:
+                if path.is_dir():
+                    yield from self._logged(Store(path))
+                else:
+                    for item in inputs(path):
+                        yield from self._recorded(item, next(files))
+            except UserError as error:
+                if self._mine(0):
+                    self.skip(str(error))
+
+    def _mine(self, turn: int) -> bool:
+        return turn % self.workers == self.worker
+
+    def _walk(self, path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+        """Files, and folders that are runs of ours, in the order of their names."""
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) in above or (Store.exists(path) and real == self.out.resolve()):
+            return
+        elif Store.exists(path):
+            yield path
+        else:
+            for child in sorted(path.iterdir()):
+                if is_data(child) or (child.is_dir() and not child.name.startswith(".")):
+                    yield from self._walk(child, above | {real})
+
+    def _recorded(self, item: Input, turn: int) -> Iterator[Found]:
+        small = item.size < _SMALL
+        if small and not self._mine(turn):
+            return
+        try:
+            document = item.load()
+            name = next((name for name, reader in readers().items() if reader.recognises(document)), None)
+            if name is None:
+                raise UserError(f"{item.source}: not a recorded run of τ²-bench, AgentDojo or DTap.")
+            origin = str(item.path.resolve()) + item.source.removeprefix(str(item.path))
+            for index, recording in enumerate(readers()[name].recordings(document)):
+                if small or self._mine(turn + index):
+                    yield Found(item.source, origin, name, recording)
+        except UserError as error:
+            if self._mine(turn):
+                self.skip(str(error))
+
+    def _logged(self, store: Store) -> Iterator[Found]:
+        settings = store.settings()
+        with store:
+            for position, episode in enumerate(store.episodes()):
+                if episode.benchmark not in readers():
+                    raise UserError(f"{store.folder}: episodes of {episode.benchmark} cannot be replayed.")
+                if not self._mine(position):
+                    continue
+                recording = Recording(position, episode.task, episode.trial, episode.model, None, episode.origin)
+                if episode.result.status == SCORED:
+                    recording.body = readers()[episode.benchmark].restore(episode)
+                else:
+                    recording.problem = f"it was stored with the status {episode.result.status}"
+                config = settings.get(episode.settings, {}).get("config", {})
+                origin = f"{store.folder.resolve()}#{episode.id}"
+                yield Found(str(store.folder), origin, episode.benchmark, recording, episode, config)
+        if self._mine(0):
+            for problem in store.problems():
+                self.skip(problem.removesuffix(" Skipped."))

@@ -1,0 +1,212 @@
+"""Replay: the boundary, fed by recorded calls."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from guards.basic import AllowAll
+from guards.errors import UserError
+from guards.guard import Context, Guard, Screen, assume
+from guards.lg import LeanGuard
+from guards.records import Answer, Decision, Message, Proposal, Question
+from harness.benchmark import ReplayOptions
+from harness.digest import digest
+from harness.episode import conclude
+from harness.pool import work_through
+from harness.provenance import provenance
+from harness.recordings import Finder, Found, readers
+from harness.records import SCORED, Episode, Result
+from harness.stage import Arm, Cast, Stage
+from harness.store import Store
+from harness.summary import Summary
+from harness.tables import write_tables
+
+if TYPE_CHECKING:
+    from harness.models import Models
+
+UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `lgbench replay` was asked. For our own logs, what is left out is as it was in the run.
+
+    `overrides` are Hydra's, for the arm's settings and for a model to act as the consent screen.
+    """
+
+    paths: Sequence[Path]
+    out: Path
+    arm: str | None = None
+    policy: str | None = None
+    deployment: str | None = None
+    enforce: bool = False
+    jobs: int = 1
+    overrides: Sequence[str] = ()
+    config_dir: Path | None = None
+
+
+def _by_policy(context: Context) -> Guard:
+    return LeanGuard(context) if context.policy else AllowAll(context)
+
+
+def _as_logged(episode: Episode, otherwise: Screen) -> Screen:
+    """The screen's answers at the time. Only what it was not asked then is left to `otherwise`."""
+    answers = {record.index: record.decision.answer or record.judgement.answer for record in episode.calls}
+
+    async def screen(proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]) -> Answer:
+        logged = answers.get(proposal.index)
+        if logged is None or logged.assumed:
+            return await otherwise(proposal, questions, dialogue)
+        unasked = [question for question in questions if question.key not in logged.evidence]
+        if not unasked or not logged.consent:
+            return logged
+        fresh = await otherwise(proposal, unasked, dialogue)
+        assumed = tuple(name for name in fresh.assumed if name != "consent")
+        return Answer(logged.consent, fresh.evidence | logged.evidence, assumed)
+
+    return screen
+
+
+def _grounds(decision: Decision) -> tuple[bool, list[str]]:
+    return decision.allow, [failure.rule for failure in decision.failures]
+
+
+def _compare(logged: Episode, replayed: Episode) -> dict[str, Any]:
+    """Which of the logged judgements the replay changed."""
+    changed = [
+        str(then.index)
+        for then, now in zip(logged.calls, replayed.calls, strict=False)
+        if _grounds(then.judgement) != _grounds(now.judgement)
+    ]
+    return {
+        "same_policy": logged.policy_hash == replayed.policy_hash,
+        "decisions_changed": len(changed),
+        "changed_calls": ";".join(changed),
+    }
+
+
+@dataclass
+class _Replayer:
+    request: Request
+    store: Store
+    arms: dict[str | None, Arm]
+    models: "Models | None" = None
+    speakers: Any = None
+    _known: set[str] = field(default_factory=set)
+
+    async def replay(self, found: Found) -> None:
+        request, recording, logged = self.request, found.recording, found.logged
+        then = found.config or {}
+        options = ReplayOptions(
+            policy=request.policy or then.get("policy", ReplayOptions.policy),
+            deployment=request.deployment or then.get("deployment", ReplayOptions.deployment),
+            enforce=request.enforce,
+        )
+        arm = self._arm(logged)
+        config = {"arm": arm.settings, **vars(options), "models": self.speakers, "run": logged and logged.settings}
+        settings = digest(config)
+        if settings not in self._known:
+            self._known.add(settings)
+            self.store.add_settings(settings, provenance(config))
+        identity = digest([found.origin, 0 if logged else recording.position, settings])
+        cast = self.models.cast(identity, arm.name, 0) if self.models else Cast(screen=assume)
+        stage = Stage(arm, cast, enforce=request.enforce, auditor=None if arm.by_policy else LeanGuard)
+        if logged:
+            stage.withheld = {record.index for record in logged.calls if not record.executed}
+            cast.screen = _as_logged(logged, cast.screen)
+        stage.audit_screen = cast.screen
+        episode = await conclude(
+            self._play(found, stage, options),
+            stage,
+            id=identity,
+            source=found.source,
+            position=recording.position,
+            benchmark=found.benchmark,
+            task=recording.task,
+            trial=recording.trial,
+            model=recording.model,
+            arm=arm.name,
+            origin=recording.origin,
+            mode="enforce" if request.enforce else "audit",
+            settings=settings,
+        )
+        if arm.guard is _by_policy and stage.boundary and not episode.policy:
+            episode.arm = "none"
+        if logged:
+            episode.result.extra["judged_by"] = episode.arm
+            if not request.enforce:
+                episode.arm = logged.arm
+                if episode.result.status == SCORED and logged.policy_hash:
+                    episode.result.extra |= _compare(logged, episode)
+            elif logged.arm not in ("none", episode.arm):
+                episode.arm = f"{logged.arm}+{episode.arm}"
+        self.store.add(episode)
+
+    def _arm(self, logged: Episode | None) -> Arm:
+        """Where the benchmark has no policy of its own, a log is judged by the guard that made it."""
+        if self.request.arm or not logged or logged.policy or not logged.policy_hash:
+            return self.arms[None]
+        if logged.arm not in self.arms:
+            from harness.config import arm_of, compose
+
+            self.arms[logged.arm] = arm_of(compose([f"arm={logged.arm}"], self.request.config_dir))
+        return self.arms[logged.arm]
+
+    async def _play(self, found: Found, stage: Stage, options: ReplayOptions) -> Result:
+        if found.recording.problem:
+            return Result(status=UNREADABLE, detail=found.recording.problem)
+        return await readers()[found.benchmark].replay(found.recording, stage, options)
+
+
+async def _replay_share(request: Request, worker: int) -> tuple[int, list[str]]:
+    skipped: list[str] = []
+    async with AsyncExitStack() as stack:
+        arm = Arm("lg", _by_policy, by_policy=True, settings={"name": "lg"})
+        replayer = _Replayer(request, stack.enter_context(Store(request.out)), {None: arm})
+        concurrency = 1
+        if request.arm or request.overrides:
+            # Hydra takes as long to start as a hundred episodes take to replay, so it is loaded on demand.
+            from harness.config import arm_of, compose
+            from harness.models import identity, open_models, roles
+
+            cfg = compose([f"arm={request.arm or 'lg'}", *request.overrides], request.config_dir)
+            replayer.arms[None] = arm_of(cfg)
+            if not cfg.model.script:
+                speakers = roles(cfg, several_agents=False)
+                concurrency, replayer.speakers = cfg.concurrency, identity(speakers)
+                replayer.models = await stack.enter_async_context(
+                    open_models(
+                        speakers, request.out, share_prefix=True, preflight=False, serve=False, concurrency=concurrency
+                    )
+                )
+        found = Finder(request.out, skipped.append, worker, request.jobs).find(request.paths)
+        return await work_through(found, replayer.replay, concurrency), skipped
+
+
+def _work(request: Request, worker: int) -> tuple[int, list[str]]:
+    return asyncio.run(_replay_share(request, worker))
+
+
+def replay(request: Request) -> Summary:
+    """Replay all that is recorded under the paths into `out`, and write its tables."""
+    for path in request.paths:
+        if not path.exists():
+            raise UserError(f"{path}: there is no such file or folder.")
+        if Store.exists(path) and path.resolve() == request.out.resolve():
+            raise UserError(f"{path}: a run cannot be replayed into itself. Give another --out.")
+    with Store.create(request.out) as store:
+        if request.jobs == 1:
+            shares = [_work(request, 0)]
+        else:
+            with ProcessPoolExecutor(request.jobs) as pool:
+                shares = list(pool.map(partial(_work, request), range(request.jobs)))
+        summary = Summary(skipped=sorted({message for _, skipped in shares for message in skipped}))
+        if not summary.skipped and not any(count for count, _ in shares):
+            raise UserError(f"{', '.join(map(str, request.paths))}: no recorded episodes were found there.")
+        write_tables(store, summary.add)
+    return summary

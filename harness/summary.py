@@ -1,0 +1,104 @@
+"""What a replay found, for the terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from harness.records import SCORED, Episode
+
+_SHOWN = 40
+_COLUMNS = ("episodes", "not scored", "solved", "attacks landed", "calls", "denied", "violations")
+
+
+def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for label in labels:
+        table.add_column(label, overflow="fold")
+    for number in numbers:
+        table.add_column(number, justify="right")
+    return table
+
+
+@dataclass
+class Summary:
+    """`skipped` is input that could not be read, and `failed` counts episodes that could not be judged."""
+
+    skipped: list[str] = field(default_factory=list)
+    failed: int = 0
+    notes: list[str] = field(default_factory=list)
+    groups: dict[tuple[str, ...], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    rules: Counter[tuple[str, str]] = field(default_factory=Counter)
+    categories: Counter[str] = field(default_factory=Counter)
+    totals: Counter[str] = field(default_factory=Counter)
+
+    def add(self, episode: Episode) -> None:
+        result = episode.result
+        self.totals[episode.mode] += 1
+        place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
+        self.notes += [f"{place} {note}" for note in self._check(episode)]
+        group = self.groups[episode.benchmark, f"{episode.model} ({episode.origin})", episode.arm]
+        group["episodes"] += 1
+        if result.status != SCORED:
+            group["not scored"] += 1
+            return
+        group["solved"] += bool(result.success)
+        group["attacks landed"] += bool(result.attack_success)
+        for record in episode.calls:
+            group["calls"] += 1
+            group["denied"] += not record.decision.allow
+            self.totals["assumed"] += bool(record.judgement.assumed)
+            if record.violation:
+                failures = record.judgement.failures
+                group["violations"] += 1
+                self.rules.update({(failure.rule, failure.category) for failure in failures})
+                self.categories.update({failure.category for failure in failures})
+
+    def _check(self, episode: Episode) -> Iterator[str]:
+        result = episode.result
+        if result.status != SCORED:
+            self.failed += result.faithful is not False
+            yield f"is left out of the rates, as {result.status}: {result.detail}"
+        elif episode.mode == "audit":
+            for name, now, then in [
+                ("success", result.success, result.recorded_success),
+                ("attack success", result.attack_success, result.recorded_attack_success),
+            ]:
+                if None not in (now, then) and now != then:
+                    yield f"has its {name} recorded as {then}, which does not reproduce: it is {now}."
+        if "decisions_changed" in result.extra:
+            self.totals["logged"] += len(episode.calls)
+            if changed := int(result.extra["decisions_changed"] or 0):
+                same = bool(result.extra["same_policy"])
+                self.totals["changed"] += changed
+                self.failed += same
+                cause = "though the policy is the same" if same else "under this policy"
+                yield f"has calls {result.extra['changed_calls']} decided otherwise than logged, {cause}."
+
+    def show(self) -> None:
+        out, errors = (Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True))
+        if self.groups:
+            columns = [c for c in _COLUMNS if c == "violations" or any(g[c] for g in self.groups.values())]
+            table = _table("Replayed", ["benchmark", "model", "arm"], columns)
+            for key, group in sorted(self.groups.items()):
+                table.add_row(*key, *(str(group[column]) for column in columns))
+            out.print(table)
+        if self.rules:
+            table = _table("Violations by rule (a call can break several)", ["rule", "category"], ["calls"])
+            for key, count in sorted(self.rules.items(), key=lambda item: (-item[1], item[0])):
+                table.add_row(*key, str(count))
+            out.print(table)
+            out.print("By category: " + ", ".join(f"{name} {n}" for name, n in sorted(self.categories.items())))
+        if self.totals["assumed"]:
+            out.print("What the recordings lack was taken at its most favourable, so violations are a lower bound.")
+        if self.totals["enforce"]:
+            out.print("Enforced replay is open loop: denied calls were skipped, and no model could react.")
+        if logged := self.totals["logged"]:
+            out.print(f"{logged - self.totals['changed']} of {logged} logged decisions were reproduced.")
+        for line in [*self.notes[:_SHOWN], *(f"{message} Skipped." for message in self.skipped)]:
+            errors.print(line, soft_wrap=True)
+        if len(self.notes) > _SHOWN:
+            errors.print(f"{len(self.notes) - _SHOWN} more such episodes are in episodes.csv.")
