@@ -1,0 +1,48 @@
+defaults:
+  - schema
+  - benchmark: tau2 # tau2, agentdojo or dtap
+  - arm: lg_f # a guard, and what its denials tell the agent
+  - model: careless # the agent; reference and careless are scripts
+  - model@user: null # the other roles; with one model, they default to it
+  - model@screen: null
+  - model@judge: null
+  - model@guard_model: null
+  - _self_
+  - experiment: null # a whole grid, as overrides of this file
+  - override hydra/job_logging: disabled
+  - override hydra/hydra_logging: disabled
+
+domain: null # one domain or a [list,of,them]; null is all
+tasks: null # a folder of task files, in place of the benchmark's own
+limit: null # only the first N tasks of each domain
+trials: 1
+seed: 300
+
+policy: faithful # tau2: faithful or paper
+deployment: read_only # dtap: read_only or scoped
+limits: # of one episode
+  steps: 240
+  seconds: 7200
+  errors: 10
+  denials: 20
+
+share_prefix: true # arms reuse each other's responses until a guard interferes
+preflight: true # prove that tool calling works before any episode
+serve: false # start and stop vLLM for each model
+
+out: runs/${benchmark.name} # all jobs of a sweep write here; the same command resumes
+concurrency: 64 # episodes in flight, in each job
+shards: 1 # split the tasks into this many parts...
+shard: 0 # ...and play this one; sweep it with shard=range(N)
+dry_run: false # only print how many episodes are left
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${out}/.hydra
+    subdir: .
+  job:
+    name: lgbench
+    chdir: false

@@ -1,0 +1,57 @@
+"""The types of the config. config.yaml holds the defaults and says what each key means."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
+
+from conf.models import ModelConfig
+
+
+@dataclass
+class ArmConfig:
+    name: str = MISSING
+    guard: dict[str, Any] = MISSING
+    feedback: str = "rules"
+
+
+@dataclass
+class LimitsConfig:
+    steps: int = MISSING
+    seconds: float = MISSING
+    errors: int = MISSING
+    denials: int = MISSING
+
+
+@dataclass
+class Config:
+    benchmark: dict[str, Any] = MISSING
+    domain: Any = None
+    tasks: str | None = None
+    limit: int | None = None
+    trials: int = MISSING
+    seed: int = MISSING
+
+    arm: ArmConfig = MISSING
+    policy: str = MISSING
+    deployment: str = MISSING
+    limits: LimitsConfig = MISSING
+
+    model: ModelConfig = MISSING
+    user: ModelConfig = MISSING
+    screen: ModelConfig = MISSING
+    judge: ModelConfig = MISSING
+    guard_model: ModelConfig = MISSING
+    share_prefix: bool = MISSING
+    preflight: bool = MISSING
+    serve: bool = MISSING
+
+    out: str = MISSING
+    concurrency: int = MISSING
+    shards: int = MISSING
+    shard: int = MISSING
+    dry_run: bool = MISSING
+
+
+ConfigStore.instance().store(name="schema", node=Config)

@@ -1,0 +1,150 @@
+"""One job of a sweep: a model under an arm, on the episodes that are not stored yet."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from omegaconf import DictConfig
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
+
+from guards.errors import UserError
+from guards.guard import Context, GuardFactory
+from guards.lg import LeanGuard
+from harness.config import arm_of, benchmark_of, plain
+from harness.digest import digest
+from harness.episode import UNAVAILABLE, conclude
+from harness.models import identity, open_models, roles
+from harness.pool import work_through
+from harness.provenance import provenance
+from harness.records import SCORED, Result, Task
+from harness.stage import Limits, Stage
+from harness.store import Store
+from harness.tables import write_tables
+
+# After this many episodes in a row that no model answered, the endpoint is taken to be gone.
+_PATIENCE = 3
+
+
+@dataclass(frozen=True)
+class Planned:
+    """`scope` is shared by the arms and models of one task and trial, and by nothing else."""
+
+    id: str
+    scope: str
+    settings: str
+    position: int
+    task: Task
+    trial: int
+
+
+class Job:
+    def __init__(self, cfg: DictConfig, several_agents: bool = False) -> None:
+        self.cfg = cfg
+        self.out = Path(cfg.out).expanduser()
+        self.roles = roles(cfg, several_agents)
+        self.arm = arm_of(cfg)
+        self.auditor = None if self.arm.by_policy else LeanGuard
+        self.benchmark, self.domains = benchmark_of(cfg)
+        self.label = f"{cfg.benchmark.name} {cfg.model.name}{' (scripted)' if cfg.model.script else ''} {self.arm.name}"
+
+    def plan(self) -> Iterator[Planned]:
+        cfg = self.cfg
+        name, seed, trials = cfg.benchmark.name, cfg.seed, range(cfg.trials)
+        settings = digest(
+            {
+                "benchmark": plain(cfg.benchmark),
+                "roles": identity(self.roles),
+                "arm": self.arm.settings,
+                "limits": plain(cfg.limits),
+                "seed": seed,
+                "share_prefix": cfg.share_prefix,
+            }
+        )
+        for domain in self.domains:
+            tasks = list(enumerate(self.benchmark.tasks(domain)))[: cfg.limit][cfg.shard :: cfg.shards]
+            guards = self._fingerprints(domain)
+            for trial in trials:
+                for position, task in tasks:
+                    scope = digest([name, task, trial, seed])
+                    yield Planned(digest([scope, settings, guards]), scope, settings, position, task, trial)
+
+    def _fingerprints(self, domain: str) -> list[str]:
+        policy = self.benchmark.policy(domain)
+        makers: list[GuardFactory] = [self.arm.guard, *([self.auditor] if self.auditor and policy else [])]
+        guards = [make(Context(self.cfg.benchmark.name, domain, policy)) for make in makers]
+        fingerprints = [guard.fingerprint() for guard in guards]
+        for guard in guards:
+            guard.close()
+        return fingerprints
+
+    def run(self) -> int:
+        """Returns how many episodes were left to do. Raises `UserError` if some have no score afterwards."""
+        planned = list(self.plan())
+        stored = Store(self.out).statuses() if Store.exists(self.out) else {}
+        # Those that failed before go last, so that they cannot hold up the rest.
+        left = sorted((p for p in planned if stored.get(p.id) != SCORED), key=lambda p: p.id in stored)
+        if self.cfg.dry_run:
+            print(f"{self.label}: {len(left)} of {len(planned)} episodes left to do")
+            return len(left)
+        results: list[Result] = []
+        with Store.create(self.out) as store:
+            try:
+                if left:
+                    asyncio.run(self._play(left, store, results))
+            finally:
+                write_tables(store)
+        failures = [result for result in results if result.status != SCORED]
+        unscored = len(left) - len(results) + len(failures)
+        done = f"{len(planned) - unscored} of {len(planned)} episodes scored"
+        print(f"{self.label}: {done}, {len(planned) - len(left)} of them already in {self.out}", flush=True)
+        if failures:
+            counts = ", ".join(f"{n} {status}" for status, n in Counter(f.status for f in failures).items())
+            raise UserError(
+                f"{self.label}: {unscored} episodes have no score ({counts}). The first: {failures[0].detail}\n"
+                "The same command tries them again."
+            )
+        return len(left)
+
+    async def _play(self, left: list[Planned], store: Store, results: list[Result]) -> None:
+        cfg, arm = self.cfg, self.arm
+        limits, benchmark, model = Limits(**plain(cfg.limits)), cfg.benchmark.name, cfg.model.name
+        origin = "scripted" if cfg.model.script else "live"
+        console = Console(stderr=True)
+        columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
+        progress = Progress(*columns, MofNCompleteColumn(), console=console, transient=True, disable=not console.is_terminal)
+        bar = progress.add_task(self.label, total=len(left))
+
+        async def play(planned: Planned) -> None:
+            seed = int(planned.scope, 16) % 2**31
+            stage = Stage(arm, models.cast(planned.scope, arm.name, seed), seed, limits, auditor=self.auditor)
+            episode = await conclude(
+                self.benchmark.play(planned.task, stage),
+                stage,
+                id=planned.id,
+                source="run",
+                position=planned.position,
+                benchmark=benchmark,
+                task=planned.task,
+                trial=planned.trial,
+                model=model,
+                arm=arm.name,
+                origin=origin,
+                mode="run",
+                settings=planned.settings,
+            )
+            store.add(episode)
+            results.append(episode.result)
+            progress.advance(bar)
+
+        def answering(_: Planned) -> bool:
+            return sum(result.status == UNAVAILABLE for result in results[-_PATIENCE:]) < _PATIENCE
+
+        options = {key: cfg[key] for key in ("share_prefix", "preflight", "serve", "concurrency")}
+        async with open_models(self.roles, self.out, **options) as models:
+            store.add_settings(left[0].settings, provenance(plain(cfg)))
+            with progress:
+                await work_through(takewhile(answering, left), play, cfg.concurrency)
