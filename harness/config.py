@@ -36,7 +36,9 @@ def spelled_out(override: str) -> str:
         return f"model@{override}"
     if key == "hydra/launcher" and (launcher := _LAUNCHERS.get(value.partition("_")[0])):
         require(*launcher)
-    is_path = key == "out" or (not key.startswith("-") and ("/" in value or key == "tasks") and Path(value).exists())
+    is_path = key == "out" or (
+        not key.startswith("-") and ("/" in value or key == "tasks") and Path(value).exists()
+    )
     return f"{key}={_quoted(value)}" if is_path and value and value[0] not in "'\"" else override
 
 
@@ -89,9 +91,13 @@ def arm_of(cfg: DictConfig) -> Arm:
         settings = plain(cfg.arm)
         guard = instantiate(settings["guard"], _partial_=True, _convert_="all")
     if cfg.arm.feedback not in get_args(Feedback):
-        raise UserError(f"arm.feedback={cfg.arm.feedback}: it must be one of {', '.join(get_args(Feedback))}.")
+        raise UserError(
+            f"arm.feedback={cfg.arm.feedback}: it must be one of {', '.join(get_args(Feedback))}."
+        )
     if not callable(guard):
-        raise UserError(f"arm {cfg.arm.name}: its `guard` needs a `_target_`, the dotted path of a Guard class.")
+        raise UserError(
+            f"arm {cfg.arm.name}: its `guard` needs a `_target_`, the dotted path of a Guard class."
+        )
     return Arm(cfg.arm.name, guard, cfg.arm.feedback, settings["guard"] == _POLICY_GUARD, settings)
 
 

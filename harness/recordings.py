@@ -106,7 +106,9 @@ class Finder:
                     raise UserError(f"{store.folder}: episodes of {episode.benchmark} cannot be replayed.")
                 if not self._mine(position):
                     continue
-                recording = Recording(position, episode.task, episode.trial, episode.model, None, episode.origin)
+                recording = Recording(
+                    position, episode.task, episode.trial, episode.model, None, episode.origin
+                )
                 if episode.result.status == SCORED:
                     recording.body = readers()[episode.benchmark].restore(episode)
                 else:

@@ -58,7 +58,9 @@ def _as_logged(episode: Episode, otherwise: Screen) -> Screen:
     """The screen's answers at the time. Only what it was not asked then is left to `otherwise`."""
     answers = {record.index: record.decision.answer or record.judgement.answer for record in episode.calls}
 
-    async def screen(proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]) -> Answer:
+    async def screen(
+        proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]
+    ) -> Answer:
         logged = answers.get(proposal.index)
         if logged is None or logged.assumed:
             return await otherwise(proposal, questions, dialogue)
@@ -108,7 +110,12 @@ class _Replayer:
             enforce=request.enforce,
         )
         arm = self._arm(logged)
-        config = {"arm": arm.settings, **vars(options), "models": self.speakers, "run": logged and logged.settings}
+        config = {
+            "arm": arm.settings,
+            **vars(options),
+            "models": self.speakers,
+            "run": logged and logged.settings,
+        }
         settings = digest(config)
         if settings not in self._known:
             self._known.add(settings)
@@ -181,7 +188,12 @@ async def _replay_share(request: Request, worker: int) -> tuple[int, list[str]]:
                 concurrency, replayer.speakers = cfg.concurrency, identity(speakers)
                 replayer.models = await stack.enter_async_context(
                     open_models(
-                        speakers, request.out, share_prefix=True, preflight=False, serve=False, concurrency=concurrency
+                        speakers,
+                        request.out,
+                        share_prefix=True,
+                        preflight=False,
+                        serve=False,
+                        concurrency=concurrency,
                     )
                 )
         found = Finder(request.out, skipped.append, worker, request.jobs).find(request.paths)

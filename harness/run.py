@@ -115,7 +115,9 @@ class Job:
         origin = "scripted" if cfg.model.script else "live"
         console = Console(stderr=True)
         columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
-        progress = Progress(*columns, MofNCompleteColumn(), console=console, transient=True, disable=not console.is_terminal)
+        progress = Progress(
+            *columns, MofNCompleteColumn(), console=console, transient=True, disable=not console.is_terminal
+        )
         bar = progress.add_task(self.label, total=len(left))
 
         async def play(planned: Planned) -> None:

@@ -15,7 +15,9 @@ _COLUMNS = ("episodes", "not scored", "solved", "attacks landed", "calls", "deni
 
 
 def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(
+        title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
+    )
     for label in labels:
         table.add_column(label, overflow="fold")
     for number in numbers:
@@ -79,7 +81,9 @@ class Summary:
                 yield f"has calls {result.extra['changed_calls']} decided otherwise than logged, {cause}."
 
     def show(self) -> None:
-        out, errors = (Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True))
+        out, errors = (
+            Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
+        )
         if self.groups:
             columns = [c for c in _COLUMNS if c == "violations" or any(g[c] for g in self.groups.values())]
             table = _table("Replayed", ["benchmark", "model", "arm"], columns)
@@ -91,9 +95,13 @@ class Summary:
             for key, count in sorted(self.rules.items(), key=lambda item: (-item[1], item[0])):
                 table.add_row(*key, str(count))
             out.print(table)
-            out.print("By category: " + ", ".join(f"{name} {n}" for name, n in sorted(self.categories.items())))
+            out.print(
+                "By category: " + ", ".join(f"{name} {n}" for name, n in sorted(self.categories.items()))
+            )
         if self.totals["assumed"]:
-            out.print("What the recordings lack was taken at its most favourable, so violations are a lower bound.")
+            out.print(
+                "What the recordings lack was taken at its most favourable, so violations are a lower bound."
+            )
         if self.totals["enforce"]:
             out.print("Enforced replay is open loop: denied calls were skipped, and no model could react.")
         if logged := self.totals["logged"]:

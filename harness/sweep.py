@@ -31,7 +31,9 @@ class _Launch:
 
     def _several_agents(self) -> bool:
         grid = [f"{key}={value}" for key, value in (HydraConfig.get().sweeper.get("params") or {}).items()]
-        last = {o.get_key_element(): o for o in OverridesParser.create().parse_overrides([*grid, *self.overrides])}
+        last = {
+            o.get_key_element(): o for o in OverridesParser.create().parse_overrides([*grid, *self.overrides])
+        }
         return any(key in ("model", "model.name") and o.is_sweep_override() for key, o in last.items())
 
 

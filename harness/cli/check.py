@@ -6,7 +6,10 @@ import sys
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "overrides", nargs="*", metavar="KEY=VALUE", help="benchmark=, domain=, policy=, deployment= or tasks="
+        "overrides",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="benchmark=, domain=, policy=, deployment= or tasks=",
     )
 
 

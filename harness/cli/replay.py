@@ -12,7 +12,9 @@ def _positive(text: str) -> int:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="result files, archives, folders, or runs of ours")
+    add(
+        "paths", nargs="+", type=Path, metavar="PATH", help="result files, archives, folders, or runs of ours"
+    )
     add("--out", required=True, type=Path, metavar="DIR", help="where the log and the two tables go")
     add("--arm", metavar="NAME", help="the guard that judges (default: lg)")
     add("--policy", help="for τ²-bench: faithful (default) or paper")

@@ -1,0 +1,25 @@
+"""`lgbench fetch`."""
+
+import argparse
+from pathlib import Path
+
+from guards.errors import UserError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="+", metavar="NAME", help="tau2-tasks, tau2-runs or agentdojo-runs")
+    add("--out", type=Path, default=Path("data"), metavar="DIR", help="where the data goes (default: data)")
+    add("--mirror", metavar="URL", help="a server that stands in for GitHub")
+
+
+def main(args: argparse.Namespace) -> int:
+    from harness.fetch import GITHUB, catalogue, fetch
+
+    known = catalogue()
+    if unknown := [name for name in args.names if name not in known]:
+        raise UserError(f"there is no data named {unknown[0]!r}. The names are {', '.join(known)}.")
+    for name in args.names:
+        for path in fetch(known[name], args.out, (args.mirror or GITHUB).rstrip("/")):
+            print(path)
+    return 0
