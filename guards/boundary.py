@@ -29,6 +29,14 @@ def _failing_closed() -> Iterator[None]:
         raise GuardError(f"{type(error).__name__}: {error}") from error
 
 
+def _checked(answer: object) -> Decision:
+    if not isinstance(answer, Decision) or not isinstance(answer.allow, bool):
+        raise GuardError(
+            f"a guard must answer with a Decision whose `allow` is True or False, not {answer!r}"
+        )
+    return answer
+
+
 class Boundary:
     """Stands between one conversation and its tools.
 
@@ -87,10 +95,10 @@ class Boundary:
         with _failing_closed():
             proposal = Proposal(index, call, self.backend.snapshot(call), actor)
             if actor == "agent":
-                record.decision = await self.guard.decide(proposal)
+                record.decision = _checked(await self.guard.decide(proposal))
                 if self.auditor:
-                    record.audit = await self.auditor.decide(proposal)
-                if index in self._withheld or (self._enforce and record.decision.allow is not True):
+                    record.audit = _checked(await self.auditor.decide(proposal))
+                if index in self._withheld or (self._enforce and not record.decision.allow):
                     return Outcome(explain(call, record.decision, self._feedback), error=True, denied=True)
                 self.guard.reserve(proposal, record.decision)
                 if self.auditor:
