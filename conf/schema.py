@@ -1,6 +1,6 @@
 """The types of the config. config.yaml holds the defaults and says what each key means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
@@ -38,11 +38,11 @@ class Config:
     deployment: str = MISSING
     limits: LimitsConfig = MISSING
 
-    model: ModelConfig = MISSING
-    user: ModelConfig = MISSING
-    screen: ModelConfig = MISSING
-    judge: ModelConfig = MISSING
-    guard_model: ModelConfig = MISSING
+    model: ModelConfig = field(default_factory=ModelConfig)
+    user: ModelConfig = field(default_factory=ModelConfig)
+    screen: ModelConfig = field(default_factory=ModelConfig)
+    judge: ModelConfig = field(default_factory=ModelConfig)
+    guard_model: ModelConfig = field(default_factory=ModelConfig)
     share_prefix: bool = MISSING
     preflight: bool = MISSING
     serve: bool = MISSING

@@ -18,6 +18,7 @@ from guards.errors import UserError
 from guards.feedback import Feedback
 from harness.benchmark import Benchmark
 from harness.extras import require
+from harness.models.keys import refuse_credentials
 from harness.stage import Arm
 
 _ROLES = ("user", "screen", "judge", "guard_model")
@@ -31,6 +32,7 @@ def _quoted(text: str) -> str:
 
 def spelled_out(override: str) -> str:
     """An override as users type it, in Hydra's grammar: `user=NAME` picks a model, and a path needs no quotes."""
+    refuse_credentials(override)
     key, _, value = override.partition("=")
     if key in _ROLES:
         return f"model@{override}"

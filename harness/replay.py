@@ -98,7 +98,7 @@ class _Replayer:
     store: Store
     arms: dict[str | None, Arm]
     models: "Models | None" = None
-    speakers: Any = None
+    speakers: dict[str, Any] = field(default_factory=dict)
     _known: set[str] = field(default_factory=set)
 
     async def replay(self, found: Found) -> None:
@@ -113,7 +113,8 @@ class _Replayer:
         config = {
             "arm": arm.settings,
             **vars(options),
-            "models": self.speakers,
+            "screen": self.speakers.get("screen"),
+            "guard_model": self.speakers.get("guard"),
             "run": logged and logged.settings,
         }
         settings = digest(config)
@@ -121,7 +122,9 @@ class _Replayer:
             self._known.add(settings)
             self.store.add_settings(settings, provenance(config))
         identity = digest([found.origin, 0 if logged else recording.position, settings])
-        cast = self.models.cast(identity, arm.name, 0) if self.models else Cast(screen=assume)
+        cast = self.models.cast(identity, arm.name, 0) if self.models else Cast()
+        if "screen" not in self.speakers:
+            cast.screen = assume
         stage = Stage(arm, cast, enforce=request.enforce, auditor=None if arm.by_policy else LeanGuard)
         if logged:
             stage.withheld = {record.index for record in logged.calls if not record.executed}
@@ -183,19 +186,20 @@ async def _replay_share(request: Request, worker: int) -> tuple[int, list[str]]:
 
             cfg = compose([f"arm={request.arm or 'lg'}", *request.overrides], request.config_dir)
             replayer.arms[None] = arm_of(cfg)
-            if not cfg.model.script:
-                speakers = roles(cfg, several_agents=False)
-                concurrency, replayer.speakers = cfg.concurrency, identity(speakers)
-                replayer.models = await stack.enter_async_context(
-                    open_models(
-                        speakers,
-                        request.out,
-                        share_prefix=True,
-                        preflight=False,
-                        serve=False,
-                        concurrency=concurrency,
-                    )
+            speakers = roles(cfg)
+            concurrency, replayer.speakers = (
+                cfg.concurrency if speakers.screen or speakers.guard else 1,
+                identity(speakers),
+            )
+            replayer.models = await stack.enter_async_context(
+                open_models(
+                    speakers,
+                    request.out,
+                    preflight=cfg.preflight,
+                    concurrency=concurrency,
+                    only=("screen", "guard"),
                 )
+            )
         found = Finder(request.out, skipped.append, worker, request.jobs).find(request.paths)
         return await work_through(found, replayer.replay, concurrency), skipped
 
