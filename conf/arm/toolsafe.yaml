@@ -1,0 +1,5 @@
+# Our implementation of ToolSafe's decision rule. `guard_model` rates each call, and a denial gives its reason.
+name: toolsafe
+guard:
+  _target_: guards.toolsafe.ToolSafe
+feedback: rules

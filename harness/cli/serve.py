@@ -1,0 +1,29 @@
+"""`lgbench serve`."""
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("overrides", nargs="*", metavar="KEY=VALUE", help="such as model=qwen3.5-4b 'model.vllm.gpus=[0,1]'")
+    add("--config-dir", type=Path, metavar="DIR", help="a folder with model/ configs of your own")
+    add("--dry-run", action="store_true", help="print the command, and start nothing")
+
+
+def main(args: argparse.Namespace) -> int:
+    from harness.config import compose, config_errors
+    from harness.models import roles
+    from harness.models.serve import command, launch, variables
+
+    cfg = compose(args.overrides, args.config_dir)
+    with config_errors():
+        model = roles(cfg).agent
+    settings = [f"{name}={shlex.quote(value)}" for name, value in variables(model).items()]
+    print(*settings, shlex.join(command(model)), flush=True)
+    if args.dry_run or cfg.dry_run:
+        return 0
+    words, environment = launch(model)
+    os.execve(words[0], words, environment)
