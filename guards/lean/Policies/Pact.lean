@@ -1,5 +1,70 @@
-import LeanGuard
+import Policies.Pact.Hints
 
-open LeanGuard
+/-!
+# PACT, as a policy of the engine
 
-def Policies.Pact.policies : List Policy := []
+The facts of a request are its tool's contract and the provenance of its arguments. Each rule but the last
+judges the call as it would stand if the user confirmed it, which below L3 is the call itself. The last
+asks for that confirmation, if the call depends on it.
+-/
+
+open LeanGuard Pact
+
+namespace Policies.Pact
+
+/-- A test of a call whose tool has a contract. Any other call gets `otherwise`. -/
+def test (p : Call → Bool) (otherwise : Bool) (e : Event) : Check Bool :=
+  (fun call => (call.map p).getD otherwise) <$> call? e
+
+def explain (hints : Call → List String) (e : Denied) : Check String :=
+  return String.intercalate "; " (((← call? e).map hints).getD [])
+
+def check (id : Text) (clause : String) (fix : Fix) (p : Call → Bool) (hints : Call → List String) : Rule :=
+  require id .every clause .authorization fix (holds (test (p ·.confirmed) true))
+    (hint := explain (hints ·.confirmed))
+
+def checkArguments (id : Text) (clause : String) (which : Predicate → Bool) : Rule :=
+  check id clause .argument
+    (fun call => call.arguments.all fun a => !(a.failures call.arguments call.level).any which)
+    (·.argumentHints which)
+
+/-- The arguments of a request that its contract does not mention. -/
+def undeclared (e : Event) : Check (List Text) := do
+  let some call ← call? e | return []
+  return ((← e.args.fields).map (·.1)).filter fun name => !call.arguments.any (·.name == name)
+
+def rules : List Rule := [
+  permit "pact.contract" (on := .every) (clause := "Only a tool that has a contract may be called.")
+    (condition := holds (test (fun _ => true) false))
+    (hint := fun e => return s!"{e.tool} has no contract"),
+
+  require "pact.declared" (on := .every) (clause := "Each argument must be in the contract.")
+    (category := .invalid) (fix := .argument)
+    (condition := holds fun e => (·.isEmpty) <$> undeclared e)
+    (hint := fun e => return s!"the contract of {e.tool} has no argument {listed (← undeclared e)}"),
+
+  checkArguments "pact.trust" "Each argument must have the trust that it needs." (· matches .trust),
+
+  checkArguments "pact.origin" "No argument may have a forbidden origin." (· matches .origin _),
+
+  checkArguments "pact.obligation" "Every obligation must be discharged." (· matches .obligation _),
+
+  check "pact.intent" "An action must be of a kind that the user's request calls for." .none
+    (!·.unrequested) (·.intentHints),
+
+  check "pact.link" "Content must not carry an untrusted link to anyone." .argument
+    (·.untrustedLinks.isEmpty) (·.linkHints),
+
+  check "pact.private" "Content must not carry private data to those who may not see it." .argument
+    (·.leaks.isEmpty) (·.leakHints),
+
+  requireConsent "pact.confirmation" (on := .every) (when := test (·.needsConfirmation) false)
+    (clause := "At L3, the user's confirmation of the exact call certifies what it lacks.")
+    (hint := fun e => return s!"{← explain (·.hints) e}. The user has not confirmed this call")]
+
+def policy : Policy :=
+  { name := "pact", tools := [], rules, otherTools := some { name := "", signature := .object } }
+
+def policies : List Policy := [policy]
+
+end Policies.Pact
