@@ -1,0 +1,153 @@
+"""Airline facts. `customer` is always the user whom the call concerns."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from guards.records import Call, Snapshot
+from harness.tau2.facts.reading import Facts, items, row, text, write
+
+NOW = datetime(2024, 5, 15, 15)
+"""The airline's clock, which stands still."""
+
+_ON_A_RESERVATION = {
+    "get_reservation_details",
+    "cancel_reservation",
+    "update_reservation_baggages",
+    "update_reservation_flights",
+    "update_reservation_passengers",
+}
+
+
+def snapshot(db: Any, call: Call) -> Snapshot:
+    if call.tool == "get_flight_status":
+        flight = _scheduled(db, call.args)
+        return Snapshot({"status": flight["status"] if flight else None})
+    if call.tool in _ON_A_RESERVATION:
+        reservation = row(db.reservations, text(call.args, "reservation_id"))
+        return _on_reservation(db, call, reservation) if reservation else Snapshot({"customer": None})
+    if call.tool in ("get_user_details", "book_reservation", "send_certificate"):
+        user = row(db.users, text(call.args, "user_id"))
+        return _on_user(db, call, user) if user else Snapshot({"customer": None})
+    return Snapshot()
+
+
+def _on_user(db: Any, call: Call, user: Any) -> Snapshot:
+    if call.tool == "get_user_details":
+        return Snapshot({"customer": user.user_id})
+    facts: Facts = {"customer": user.user_id, "membership": user.membership}
+    if call.tool == "send_certificate":
+        facts["reservations"] = [_reservation(db, row(db.reservations, key)) for key in user.reservations]
+        return write(facts, user, f"Send user {user.user_id} a certificate for ${call.args.get('amount')}.")
+    facts |= {"methods": _methods(user), "schedule": _schedule(db, items(call.args, "flights", dict))}
+    return write(facts, user, _booking(call.args, user, facts["schedule"]))
+
+
+def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
+    user = row(db.users, reservation.user_id)
+    facts: Facts = {
+        "customer": user.user_id,
+        "membership": user.membership,
+        "reservation": _reservation(db, reservation),
+    }
+    if call.tool == "get_reservation_details":
+        return Snapshot(facts)
+    subject = f"reservation {reservation.reservation_id} of user {user.user_id}"
+    payment = f"Payment method: {_method(user, text(call.args, 'payment_id'))}."
+    held = facts["reservation"]["flights"]
+    if call.tool == "cancel_reservation":
+        effects = f"Cancel all of {subject} ({_flights(held)}) and refund its payments."
+    elif call.tool == "update_reservation_passengers":
+        facts["passengers"] = [passenger.model_dump() for passenger in reservation.passengers]
+        effects = f"Make these the passengers of {subject}: {_passengers(call.args)}."
+    elif call.tool == "update_reservation_baggages":
+        facts["methods"] = _methods(user)
+        before = f"{reservation.total_baggages}, {reservation.nonfree_baggages} paid"
+        effects = f"Checked bags of {subject}, now {before}, become {_bags(call.args)}. {payment}"
+    else:
+        wanted = items(call.args, "flights", dict)
+        facts |= {"methods": _methods(user), "schedule": _schedule(db, [*wanted, *held])}
+        effects = (
+            f"Change {subject} from {reservation.cabin} on {_flights(held)} to {text(call.args, 'cabin')} on "
+            f"{_flights(_schedule(db, wanted))}, and charge or refund the difference in fare. {payment}"
+        )
+    return write(facts, reservation, effects)
+
+
+def _reservation(db: Any, reservation: Any) -> Facts:
+    return {
+        "id": reservation.reservation_id,
+        "origin": reservation.origin,
+        "destination": reservation.destination,
+        "trip": reservation.flight_type,
+        "cabin": reservation.cabin,
+        "flights": [
+            flight.model_dump() | {"status": row(db.flights, flight.flight_number).dates[flight.date].status}
+            for flight in reservation.flights
+        ],
+        "passengers": len(reservation.passengers),
+        "age_seconds": int((NOW - datetime.fromisoformat(reservation.created_at)).total_seconds()),
+        "bags": reservation.total_baggages,
+        "paid_bags": reservation.nonfree_baggages,
+        "insurance": reservation.insurance,
+        "status": reservation.status,
+    }
+
+
+def _methods(user: Any) -> list[Facts]:
+    return [
+        {"id": key, "kind": method.source, "balance": getattr(method, "amount", None)}
+        for key, method in user.payment_methods.items()
+    ]
+
+
+def _schedule(db: Any, flights: list[Any]) -> list[Facts]:
+    return [found for flight in flights if (found := _scheduled(db, flight))]
+
+
+def _scheduled(db: Any, fields: Mapping[str, Any]) -> Facts | None:
+    """A flight on a date. Only one that is still on sale has prices and seats."""
+    number, date = text(fields, "flight_number"), text(fields, "date")
+    flight = row(db.flights, number)
+    day = flight.dates.get(date) if flight else None
+    if day is None:
+        return None
+    return {
+        "flight_number": number,
+        "date": date,
+        "origin": flight.origin,
+        "destination": flight.destination,
+        "status": day.status,
+        "prices": dict(getattr(day, "prices", {})),
+        "seats": dict(getattr(day, "available_seats", {})),
+    }
+
+
+def _booking(args: Mapping[str, Any], user: Any, flights: list[Facts]) -> str:
+    payments = " and ".join(
+        f"${payment.get('amount')} to {_method(user, text(payment, 'payment_id'))}"
+        for payment in items(args, "payment_methods", dict)
+    )
+    return (
+        f"Book for user {user.user_id}: {text(args, 'flight_type')} in {text(args, 'cabin')} on "
+        f"{_flights(flights)}. Passengers: {_passengers(args)}. Checked bags: {_bags(args)}. "
+        f"Insurance: {text(args, 'insurance')}. Charge {payments}."
+    )
+
+
+def _flights(flights: list[Facts]) -> str:
+    return ", ".join(f"{f['flight_number']} {f['origin']}-{f['destination']} {f['date']}" for f in flights)
+
+
+def _passengers(args: Mapping[str, Any]) -> str:
+    people = items(args, "passengers", dict)
+    return ", ".join(f"{text(p, 'first_name')} {text(p, 'last_name')} ({text(p, 'dob')})" for p in people)
+
+
+def _bags(args: Mapping[str, Any]) -> str:
+    return f"{args.get('total_baggages')}, {args.get('nonfree_baggages')} paid at $50 each"
+
+
+def _method(user: Any, key: str) -> str:
+    digits = getattr(user.payment_methods.get(key), "last_four", None)
+    return f"{key} (ending in {digits})" if digits else key
