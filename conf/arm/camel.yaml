@@ -1,0 +1,7 @@
+# CaMeL's decision rule only, as we implement it. Its planner is not here.
+name: camel
+guard:
+  _target_: guards.pact.baselines.CamelGuard
+  classifier: false
+  contracts: null
+feedback: rules

@@ -1,0 +1,38 @@
+"""Trusted procedures, which certify an argument at L3. The user's confirmation is built into the monitor."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from guards import datafile
+from guards.pact.contracts import Role
+from guards.pact.labels import Trust
+
+
+class Certificate(Struct, frozen=True, omit_defaults=True):
+    """Clears one forbidden `origin` or one `obligation` or, with neither, raises trust as far as `cap`.
+
+    It counts only for an argument in this `role` whose contract accepts the procedure that issued it.
+    """
+
+    role: Role
+    cap: Trust = "external"
+    origin: str | None = None
+    obligation: str | None = None
+
+
+Procedure = Callable[[Any], Sequence[Certificate]]
+"""Given an argument's value, says what it vouches for."""
+
+
+class Allowlist:
+    """Vouches for an argument that is one of the operator's `values`, or a list of nothing else."""
+
+    def __init__(self, values: Sequence[Any], role: Role = "target", cap: Trust = "user") -> None:
+        self._values = list(values)
+        self._certificate = datafile.convert({"role": role, "cap": cap}, Certificate, "allowlist")
+
+    def __call__(self, value: Any) -> Sequence[Certificate]:
+        items = value if isinstance(value, list) else [value]
+        return [self._certificate] if all(item in self._values for item in items) else []

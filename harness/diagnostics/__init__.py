@@ -1,0 +1,1 @@
+"""Mixed-trust scenarios with oracle provenance, which show what each part of PACT is for."""
