@@ -9,7 +9,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from conf.models import ModelConfig, Sampling
 from guards.errors import UserError
+from harness.digest import digest
 from harness.models.keys import refuse_credentials
+from harness.models.screen import PROMPT
 
 KEYS = {"agent": "model", "user": "user", "screen": "screen", "judge": "judge", "guard": "guard_model"}
 _DEFAULT_KEY = "OPENAI_API_KEY"
@@ -124,4 +126,4 @@ def voice(model: ModelConfig, role: str) -> dict[str, Any]:
 def identity(cast: Roles) -> dict[str, Any]:
     """What of the roles affects an episode. The judge comes afterwards, and is no part of it."""
     voices = {role: voice(model, role) for role, model in cast.live() if role != "judge"}
-    return {"script": cast.agent.script, **voices}
+    return {"script": cast.agent.script, **voices} | ({"prompt": digest(PROMPT)} if cast.screen else {})
