@@ -59,13 +59,19 @@ instance : LawfulBEq Value where
   eq_of_beq := (beq_iff _ _).mp
 instance : DecidableEq Value := fun a b => decidable_of_iff (a == b) beq_iff_eq
 
-/-- As JSON, for hints. -/
+def quote (string : String) : String :=
+  (String.push · '"') <| string.foldl (init := "\"") fun (out : String) c =>
+    if c == '"' || c == '\\' then (out.push '\\').push c
+    else if c.toNat < 32 then ((out ++ "\\u00").push (c.toNat / 16).digitChar).push (c.toNat % 16).digitChar
+    else out.push c
+
+/-- As JSON, for hints and replies. -/
 partial def render : Value → String
   | null => "null"
   | bool b => toString b
   | int n => toString n
   | decimal digits places => toString (Number.mk digits places)
-  | text t => (toString t).quote
+  | text t => quote (toString t)
   | list items => s!"[{String.intercalate ", " (items.map render)}]"
   | obj fields => "{" ++ String.intercalate ", " (fields.map fun (k, v) => s!"{render (text k)}: {render v}") ++ "}"
 

@@ -1,0 +1,84 @@
+"""Building the engine, once for each version of its sources."""
+
+import hashlib
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from guards.engine import toolchain
+from guards.engine.toolchain import PROJECT
+from guards.errors import UserError
+
+BUNDLED = Path(__file__).resolve().parent / "bin" / "engine"
+SETTINGS = ("lakefile.toml", "lake-manifest.json", "lean-toolchain")
+
+
+def modules(project: Path = PROJECT) -> dict[str, Path]:
+    """Every Lean file of a project, by module name."""
+    tops = [path for path in project.iterdir() if not path.name.startswith(".")]
+    paths = [path for top in tops for path in (top, *top.rglob("*.lean")) if path.suffix == ".lean"]
+    return {".".join(path.relative_to(project).with_suffix("").parts): path for path in sorted(paths)}
+
+
+def engine_modules() -> dict[str, Path]:
+    """The modules that the executable is made of."""
+    known, found, waiting = modules(), {}, ["Main"]
+    while waiting:
+        name = waiting.pop()
+        if name in known and name not in found:
+            found[name] = known[name]
+            waiting += re.findall(r"^import (\S+)", known[name].read_text(encoding="utf-8"), re.MULTILINE)
+    return found
+
+
+@cache
+def source_hash() -> str:
+    """A digest of all that the executable is built from."""
+    digest = hashlib.sha256()
+    for path in sorted([*engine_modules().values(), *(PROJECT / name for name in SETTINGS)]):
+        digest.update(f"{path.relative_to(PROJECT).as_posix()}\0{path.read_text(encoding='utf-8')}\0".encode())
+    return digest.hexdigest()[:24]
+
+
+@contextmanager
+def workspace() -> Iterator[Path]:
+    """A copy of the Lean project to build in. It is kept in the cache, so Lake rebuilds only what changed."""
+    with toolchain.locked("workspace") as folder:
+        folder.mkdir(exist_ok=True)
+        sources = modules()
+        for name, path in modules(folder).items():
+            if name not in sources:
+                path.unlink()
+        for source in [*sources.values(), *(PROJECT / name for name in SETTINGS)]:
+            copy = folder / source.relative_to(PROJECT)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+        yield folder
+
+
+def lake_build(folder: Path, *targets: str) -> None:
+    done = toolchain.run("lake", "build", "--quiet", "--log-level=warning", *targets, cwd=folder)
+    if done.returncode:
+        messages = [line for line in done.stdout.splitlines() if not line.startswith("trace:")]
+        raise UserError("\n".join([f"{PROJECT}: the Lean build failed.", *messages]))
+
+
+def executable() -> Path:
+    """The engine that a wheel carries, or else the one built from these sources."""
+    if BUNDLED.exists():
+        return BUNDLED
+    built = toolchain.cache_folder() / "engines" / source_hash()
+    if not built.exists():
+        with workspace() as folder:
+            if not built.exists():
+                print("Building the Lean engine (once for each version).", file=sys.stderr)
+                lake_build(folder, "engine")
+                built.parent.mkdir(exist_ok=True)
+                draft = built.with_suffix(".draft")
+                shutil.copy(folder / ".lake" / "build" / "bin" / "engine", draft)
+                draft.replace(built)
+    return built

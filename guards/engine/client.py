@@ -1,0 +1,200 @@
+"""The engine process, shared by all conversations. `guards/lean/Engine/Serve.lean` describes the frames."""
+
+import os
+import socket
+import struct
+import subprocess
+import threading
+import weakref
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from guards.engine import build
+from guards.engine.protocol import Policy
+from guards.errors import GuardError, UserError
+
+T = TypeVar("T")
+
+MAX_MESSAGE = 8 << 20
+MAX_REPLY = 64 << 20
+_HEADER = struct.Struct(">II")
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class Unreadable(GuardError):
+    """A message is not JSON data within the engine's limits. The engine is unharmed, and took none of it."""
+
+
+def encode(message: Any) -> bytes:
+    try:
+        body = _encode(message)
+    except UnicodeEncodeError as error:
+        raise Unreadable("some text is not valid Unicode") from error
+    except OverflowError as error:
+        raise Unreadable("a number is beyond 64 bits") from error
+    except RecursionError as error:
+        raise Unreadable("values are nested too deep") from error
+    except (TypeError, ValueError) as error:
+        raise Unreadable("a value is not JSON data") from error
+    if len(body) > MAX_MESSAGE:
+        raise Unreadable(f"it is over the limit of {MAX_MESSAGE >> 20} MiB")
+    return body
+
+
+class Engine:
+    """One engine process. Once it has died, hung or talked nonsense, every use raises `GuardError`."""
+
+    def __init__(self, command: Sequence[str | Path], *, timeout: float = 60) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(None)
+        with theirs:
+            try:
+                # In a session of its own, so that Ctrl-C reaches only us. It ends when the socket closes.
+                self.process = subprocess.Popen(command, stdin=theirs, stdout=theirs, start_new_session=True)
+            except OSError as error:
+                self._socket.close()
+                raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error
+        # The kernel's timeouts cost nothing, where Python's cost a poll for each call.
+        for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
+            self._socket.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", int(timeout), int(timeout % 1 * 1e6)))
+        self._stop = weakref.finalize(self, _stop, self.process, self._socket)
+        self._timeout = timeout
+        self._lock = threading.Lock()
+        self._serial = 0
+        self._fault = ""
+        self._slots = count()
+        self._free: list[int] = []
+        self._policies: dict[str, Policy] = {}
+        _engines.add(self)
+
+    @property
+    def alive(self) -> bool:
+        return not self._fault and self.process.poll() is None
+
+    def exchange(self, body: bytes) -> Any:
+        """The reply to an encoded message, as JSON data."""
+        with self._lock:
+            if self._fault:
+                raise GuardError(self._fault)
+            self._serial = serial = (self._serial + 1) & 0xFFFFFFFF
+            try:
+                self._socket.sendall(_HEADER.pack(serial, len(body)) + body, socket.MSG_NOSIGNAL)
+                data = self._socket.recv(4096)
+                if data == _HEADER.pack(serial, 4) + b"true":
+                    return True
+                reply = msgspec.json.decode(self._rest_of_frame(serial, bytearray(data)))
+            except BlockingIOError as error:
+                raise self.fail(f"gave no answer in {self._timeout:g} s") from error
+            except OSError as error:
+                raise self.fail("has died") from error
+            except (ValueError, RecursionError) as error:
+                raise self.fail(f"answered nonsense ({error})") from error
+            except BaseException:
+                self.fail("was interrupted in the middle of a message")
+                raise
+        if isinstance(reply, dict) and reply.get("verdict") == "refused":
+            raise Unreadable(str(reply.get("reason")))
+        return reply
+
+    def _rest_of_frame(self, serial: int, data: bytearray) -> bytearray:
+        self._fill(data, _HEADER.size)
+        echo, size = _HEADER.unpack_from(data)
+        if echo != serial or size > MAX_REPLY or len(data) > _HEADER.size + size:
+            raise ValueError("the frame is not a reply to this message")
+        self._fill(data, _HEADER.size + size)
+        return data[_HEADER.size :]
+
+    def _fill(self, data: bytearray, size: int) -> None:
+        while len(data) < size:
+            more = self._socket.recv(size - len(data))
+            if not more:
+                raise ConnectionResetError
+            data += more
+
+    def expect(self, reply: Any, kind: type[T]) -> T:
+        try:
+            return msgspec.convert(reply, kind)
+        except msgspec.ValidationError as error:
+            raise self.fail(f"answered nonsense ({error})") from error
+
+    def fail(self, what: str) -> GuardError:
+        """Stop the process for good, and give the error to raise."""
+        self._fault = self._fault or f"the engine {what}"
+        self._stop()
+        return GuardError(self._fault)
+
+    def close(self) -> None:
+        self.fail("has been closed")
+
+    def take_slot(self) -> int:
+        """A place for one conversation's state. Opening a conversation there replaces what it held."""
+        try:
+            return self._free.pop()
+        except IndexError:
+            return next(self._slots)
+
+    def free_slot(self, slot: int) -> None:
+        self._free.append(slot)
+
+    def policies(self) -> list[str]:
+        return self.expect(self.exchange(encode(["policies"])), list[str])
+
+    def describe(self, name: str) -> Policy:
+        if name not in self._policies:
+            if name not in (names := self.policies()):
+                raise UserError(f"There is no policy named {name!r}. The engine has: {', '.join(names)}.")
+            self._policies[name] = _checked(self.expect(self.exchange(encode(["policy", name])), Policy))
+        return self._policies[name]
+
+    def _disown(self) -> None:
+        """After a fork, the process and its socket are the parent's."""
+        self._stop.detach()
+        self._socket.close()
+        self._lock = threading.Lock()
+        self._fault = "the engine belongs to the process that this one was forked from"
+
+
+def _checked(policy: Policy) -> Policy:
+    """A misspelt tool name would switch a rule off without a word."""
+    for rule in policy.rules:
+        for name in rule.tools or ():
+            if policy.tool(name) is None:
+                raise UserError(
+                    f"Policy {policy.name}: rule {rule.id} is about {name!r}, which is not among its tools. "
+                    "Correct the name or declare the tool."
+                )
+    return policy
+
+
+def _stop(process: subprocess.Popen[bytes], channel: socket.socket) -> None:
+    process.kill()
+    process.wait()
+    channel.close()
+
+
+_engines: weakref.WeakSet[Engine] = weakref.WeakSet()
+_shared: Engine | None = None
+_starting = threading.Lock()
+
+
+def shared() -> Engine:
+    """This process's engine, which is built and started on first use, and replaced if it has failed."""
+    global _shared
+    with _starting:
+        if _shared is None or not _shared.alive:
+            _shared = Engine([build.executable()])
+        return _shared
+
+
+def _after_fork() -> None:
+    global _starting
+    _starting = threading.Lock()
+    for engine in _engines:
+        engine._disown()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,71 @@
+"""One conversation's monitor in the engine, and its record in the journal."""
+
+import weakref
+from typing import Any
+
+import msgspec
+
+from guards.engine.client import Engine, encode
+from guards.errors import GuardError
+from guards.journal import Journal
+
+Input = list[Any]
+
+_decode = msgspec.msgpack.Decoder().decode
+_MISPLACED = {"verdict": "misplaced"}
+
+
+class Session:
+    """Each input is journalled as `[input, reply]`, in the forms of `guards/lean/Engine/Wire.lean`.
+
+    If the journal already holds entries under this monitor's name, the session carries on from them.
+    """
+
+    def __init__(self, engine: Engine, policy: str, journal: Journal) -> None:
+        self._engine = engine
+        self._journal = journal
+        self._slot = engine.take_slot()
+        self._release = weakref.finalize(self, engine.free_slot, self._slot)
+        self._closed = False
+        self._name = journal.claim(f"lean:{policy}")
+        self._waiting: list[Input] = [["open", policy]]
+        past = [entry for monitor, entry in journal.entries if monitor == self._name]
+        if past:
+            self._recover([given for given, _ in past[1:]], [reply for _, reply in past[1:]])
+        else:
+            journal.append(self._name, [["open", policy], None])
+
+    def send(self, given: Input) -> Any:
+        """The engine's reply. Raises `Unreadable`, with nothing changed, if the input is not JSON data."""
+        body = encode([self._slot, *self._waiting, given])
+        reply = self._exchange(body)
+        # Decoded again, so that the journal holds plain data that no tool can alter afterwards.
+        self._journal.append(self._name, [_decode(body)[-1], reply])
+        return reply
+
+    def post(self, given: Input) -> None:
+        """An input that has no verdict and cannot be refused. It travels with the next one that is sent."""
+        self._waiting.append(given)
+        self._journal.append(self._name, [given, None])
+
+    def close(self) -> None:
+        self._closed = True
+        self._release()
+
+    def _exchange(self, body: bytes) -> Any:
+        if self._closed:
+            raise GuardError("the conversation is over")
+        reply = self._engine.exchange(body)
+        if reply == _MISPLACED:
+            raise GuardError("the engine was told of a call that was never proposed, or never dispatched")
+        self._waiting.clear()
+        return reply
+
+    def _recover(self, inputs: list[Input], replies: list[Any]) -> None:
+        for given, then in zip(inputs, replies, strict=True):
+            if given[0] == "reserve" and then is not True:
+                continue
+            now = self._exchange(encode([self._slot, *self._waiting, given]))
+            if given[0] == "reserve" and now is not True:
+                # The policy has changed since, but the call may have run and must still count.
+                self._waiting.append(["force", given[1]])

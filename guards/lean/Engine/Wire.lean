@@ -1,0 +1,77 @@
+import Engine.Step
+
+/-! # Inputs, replies and descriptions as JSON data. A journal holds inputs and replies in this form. -/
+
+namespace LeanGuard
+
+def Input.ofValues (tag : Text) (operands : List Value) : Check Input :=
+  match operands with
+  | [.int (.ofNat id), .text tool, args, facts, .text revision, .text principal, .text session] =>
+    let call : Event := { id, tool, args, facts, revision, principal, session }
+    if tag == "propose" then .ok (.propose call) else if tag == "observe" then .ok (.observe call) else unknown
+  | [.int (.ofNat id), .text status, result] =>
+    if tag != "settle" then unknown
+    else if status == "success" then .ok (.settle id .success result)
+    else if status == "failure" then .ok (.settle id .failure result)
+    else if status == "uncertain" then .ok (.settle id .uncertain result)
+    else unknown
+  | [evidence@(.obj _)] => if tag == "answer" then .ok (.answer evidence) else unknown
+  | [.text approver] =>
+    if tag == "approve" then .ok (.approve approver) else if tag == "revoke" then .ok (.revoke approver) else unknown
+  | [] => if tag == "reserve" then .ok .reserve else if tag == "force" then .ok .force else unknown
+  | _ => unknown
+where unknown : Check Input := .error "an input has no known form"
+
+instance : ToValue Effect where
+  toValue | .permit => "permit" | .require => "require" | .forbid => "forbid"
+
+instance : ToValue Category where
+  toValue
+    | .authorization => "authorization" | .invalid => "invalid" | .temporal => "temporal"
+    | .state => "state" | .forbidden => "forbidden"
+
+instance : ToValue Fix where
+  toValue | .argument => "argument" | .earlierStep _ => "earlier_step" | .consent => "consent" | .none => "none"
+
+/-- A hint quotes the agent's arguments, which can be of any length. -/
+def maxHint : Nat := 2000
+
+instance : ToValue Failure where
+  toValue f := .obj [
+    ("category", toValue f.category), ("clause", toValue f.clause), ("error", toValue f.error), ("fix", toValue f.fix),
+    ("hint", toValue (if f.hint.length ≤ maxHint then f.hint else s!"{f.hint.take maxHint}…")), ("rule", toValue f.rule)]
+
+instance : ToValue Reply where
+  toValue
+    | .noted => .null
+    | .allow => .bool true
+    | .ask approvers questions => .obj [("approvers", toValue approvers), ("questions", toValue questions), ("verdict", "ask")]
+    | .deny denial => .obj [
+      ("failures", toValue denial.failures), ("fix", toValue denial.fix), ("repair", toValue denial.repair),
+      ("steps", toValue denial.fix.steps), ("verdict", "deny")]
+    | .misplaced => .obj [("verdict", "misplaced")]
+
+instance : ToValue Question where
+  toValue q := .object [("key", toValue q.key), ("text", toValue q.text), ("options", toValue q.options)]
+
+instance : ToValue Tool where
+  toValue tool :=
+    let parameters : Option (List Value) := match tool.signature with
+      | .record fields => some <| fields.map fun ((name, type) : Text × Ty) =>
+        Value.object [("name", toValue name), ("type", toValue type.render), ("required", .bool !type matches .optional _)]
+      | _ => none
+    .object [("name", toValue tool.name), ("parameters", toValue parameters), ("questions", toValue tool.questions),
+      ("results", toValue tool.results)]
+
+instance : ToValue Rule where
+  toValue rule := .object [
+    ("id", toValue rule.id), ("kind", toValue rule.effect), ("category", toValue rule.category),
+    ("clause", toValue rule.clause), ("fix", toValue rule.fix), ("steps", toValue rule.fix.steps),
+    ("tools", match rule.tools with | .every => .null | .only names => toValue names)]
+
+instance : ToValue Policy where
+  toValue policy := .object [
+    ("name", toValue policy.name), ("tools", toValue policy.tools), ("rules", toValue policy.rules),
+    ("other_tools", toValue policy.otherTools), ("approvers", toValue policy.approvers)]
+
+end LeanGuard

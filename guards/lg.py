@@ -1,0 +1,181 @@
+"""LEANGUARD: the guard whose every decision is made by the verified engine."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from guards.engine import build, client
+from guards.engine.client import Engine, Unreadable
+from guards.engine.protocol import Ask, Deny, Policy
+from guards.engine.session import Session
+from guards.errors import GuardError, UserError
+from guards.guard import Context, Guard, Screen, assume, refuse
+from guards.records import ALLOW, Answer, Decision, Outcome, Proposal
+
+USER = "user"
+
+
+def policies() -> list[str]:
+    """The names of the policies that the engine was built with."""
+    return client.shared().policies()
+
+
+def describe(policy: str) -> Policy:
+    """A policy's tools and rules."""
+    return client.shared().describe(policy)
+
+
+class LeanGuard(Guard):
+    """Gives the engine a conversation's calls, facts, approvals and outcomes, and relays its verdicts.
+
+    `policy` defaults to the context's. The user is reached through the context's screen, and any other
+    approver through `approvers`. `principal` and `session` are what a policy's scopes of those names see,
+    and may be changed between calls.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        policy: str | None = None,
+        *,
+        approvers: Mapping[str, Screen] | None = None,
+        principal: str = "",
+        session: str = "",
+        engine: Engine | None = None,
+    ) -> None:
+        super().__init__(context)
+        name = policy or context.policy
+        if not name:
+            raise UserError(f"{context.benchmark or 'This deployment'} has no Lean policy. Choose another arm.")
+        self.principal = principal
+        self.session = session
+        self._engine = engine or client.shared()
+        self.policy = self._engine.describe(name)
+        self._approvers = approvers or {}
+        self._monitor = Session(self._engine, name, context.journal)
+        self._proposed: int | None = None
+        self._running: set[int] = set()
+        self._unspent: list[str] = []
+
+    def facts(self, proposal: Proposal) -> Mapping[str, Any]:
+        """What the policy is told about a call. A subclass may tell it something else."""
+        return proposal.snapshot.facts
+
+    async def decide(self, proposal: Proposal) -> Decision:
+        reply = self._propose(proposal)
+        if reply is True:
+            return ALLOW
+        verdict: Ask | Deny = self._engine.expect(reply, Ask | Deny)  # type: ignore[arg-type]
+        return await self._ask(proposal, verdict) if isinstance(verdict, Ask) else _denial(proposal, verdict)
+
+    def reserve(self, proposal: Proposal, decision: Decision) -> None:
+        if proposal.index != self._proposed:
+            raise GuardError(f"call {proposal.index} is not the one that was last decided")
+        if not decision.allow:
+            self._monitor.post(["force", self._now()])
+        elif (reply := self._monitor.send(["reserve", self._now()])) is not True:
+            rules = ", ".join(failure.rule for failure in self._engine.expect(reply, Deny).failures)
+            raise GuardError(f"{proposal.call.tool} is no longer admitted, because of {rules}")
+        self._proposed = None
+        self._unspent.clear()
+        self._running.add(proposal.index)
+
+    def settle(self, proposal: Proposal, outcome: Outcome) -> None:
+        if proposal.actor == "user":
+            self._present("observe", proposal)
+        elif proposal.index in self._running:
+            self._running.remove(proposal.index)
+        else:
+            raise GuardError(f"call {proposal.index} has an outcome, but is not running")
+        status = "success" if not outcome.error else "uncertain" if outcome.changed_state else "failure"
+        settled = ["settle", self._now(), proposal.index, status]
+        if result := self._result(proposal, outcome):
+            # A result that cannot be read is left out, and a rule that needs it then denies.
+            with suppress(Unreadable):
+                self._monitor.send([*settled, result])
+                return
+        self._monitor.post([*settled, None])
+
+    def approve(self, proposal: Proposal, approver: str = USER) -> None:
+        """Record an approval that was given ahead of the call, and not through a screen."""
+        self._propose(proposal)
+        self._monitor.send(["approve", self._now(), approver])
+
+    def revoke(self, proposal: Proposal, approver: str = USER) -> None:
+        """Withdraw an approval of this call that has not been spent."""
+        self._propose(proposal)
+        self._monitor.send(["revoke", self._now(), approver])
+
+    def close(self) -> None:
+        self._monitor.close()
+
+    def fingerprint(self) -> str:
+        return f"{self.policy.name}@{build.source_hash()}"
+
+    def _now(self) -> int:
+        return int(self.context.clock() * 1000)
+
+    def _propose(self, proposal: Proposal) -> Any:
+        # A yes at the screen was for one attempt. If that attempt did not run, the yes lapses.
+        while self._unspent:
+            self._monitor.post(["revoke", self._now(), self._unspent.pop()])
+        self._proposed = proposal.index
+        return self._present("propose", proposal)
+
+    def _present(self, tag: str, proposal: Proposal) -> Any:
+        call, facts, revision = proposal.call, self.facts(proposal), proposal.snapshot.revision
+        now, who = self._now(), (self.principal, self.session)
+        try:
+            return self._monitor.send([tag, now, proposal.index, call.tool, call.args, facts, revision, *who])
+        except Unreadable as error:
+            # The engine denies a call whose arguments are not an object, and gives them as the reason.
+            tool = call.tool[:200].encode(errors="backslashreplace").decode()
+            return self._monitor.send([tag, now, proposal.index, tool, str(error), {}, "", *who])
+
+    async def _ask(self, proposal: Proposal, ask: Ask) -> Decision:
+        """Put the call to the user and then to the other approvers, until one says no, and decide again."""
+        tool, dialogue = self.policy.tool(proposal.call.tool), self.context.dialogue
+        answers: dict[str, Answer] = {}
+        if USER in ask.approvers or ask.questions:
+            # One answer can make another question matter, so all are asked if any is.
+            questions = tool.questions if tool and ask.questions else ()
+            answers[USER] = await self.context.screen(proposal, questions, dialogue)
+        for approver in ask.approvers:
+            if approver != USER:
+                answers[approver] = await self._screen_of(approver)(proposal, (), dialogue)
+            if answers[approver].consent is not True:
+                break
+        if proposal.index != self._proposed:
+            raise GuardError(f"another call was proposed while call {proposal.index} awaited consent")
+        self._unspent = [approver for approver, answer in answers.items() if answer.consent is True]
+        for approver in self._unspent:
+            self._monitor.post(["approve", self._now(), approver])
+
+        answer = answers.get(USER)
+        assumed = [key for key in ask.questions if answer and key in answer.assumed]
+        if any("consent" in answers[approver].assumed for approver in ask.approvers if approver in answers):
+            assumed.insert(0, "consent")
+        reply = self._monitor.send(["answer", self._now(), answer.evidence if answer else {}])
+        if reply is True:
+            return Decision(True, assumed=tuple(assumed), answer=answer)
+        return _denial(proposal, self._engine.expect(reply, Deny), tuple(assumed), answer)
+
+    def _screen_of(self, approver: str) -> Screen:
+        """An offline audit takes every approval on trust. Otherwise, nobody speaks for a missing approver."""
+        return self._approvers.get(approver, assume if self.context.screen is assume else refuse)
+
+    def _result(self, proposal: Proposal, outcome: Outcome) -> dict[str, Any]:
+        if outcome.error or not isinstance(outcome.value, Mapping):
+            return {}
+        tool = self.policy.tool(proposal.call.tool)
+        return {key: outcome.value[key] for key in tool.results if key in outcome.value} if tool else {}
+
+
+def _denial(
+    proposal: Proposal, deny: Deny, assumed: tuple[str, ...] = (), answer: Answer | None = None
+) -> Decision:
+    repair = deny.repair
+    if repair is not None:
+        # The engine sorts keys. The agent is shown them in its own order.
+        repair = {key: repair[key] for key in (*proposal.call.args, *repair) if key in repair}
+    return Decision(False, deny.failures, deny.fix, repair, deny.steps, assumed, answer)
