@@ -89,7 +89,9 @@ class FileJournal(Journal):
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
-            raise UserError(f"{self.path}: this journal is in use. Give each conversation its own.") from error
+            raise UserError(
+                f"{self.path}: this journal is in use. Give each conversation its own."
+            ) from error
 
     def _load(self) -> None:
         self._file.seek(0)

@@ -46,7 +46,9 @@ class LeanGuard(Guard):
         super().__init__(context)
         name = policy or context.policy
         if not name:
-            raise UserError(f"{context.benchmark or 'This deployment'} has no Lean policy. Choose another arm.")
+            raise UserError(
+                f"{context.benchmark or 'This deployment'} has no Lean policy. Choose another arm."
+            )
         self.principal = principal
         self.session = session
         self._engine = engine or client.shared()

@@ -40,7 +40,9 @@ def source_hash() -> str:
     """A digest of all that the executable is built from."""
     digest = hashlib.sha256()
     for path in sorted([*engine_modules().values(), *(PROJECT / name for name in SETTINGS)]):
-        digest.update(f"{path.relative_to(PROJECT).as_posix()}\0{path.read_text(encoding='utf-8')}\0".encode())
+        digest.update(
+            f"{path.relative_to(PROJECT).as_posix()}\0{path.read_text(encoding='utf-8')}\0".encode()
+        )
     return digest.hexdigest()[:24]
 
 

@@ -60,7 +60,9 @@ class Engine:
                 raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error
         # The kernel's timeouts cost nothing, where Python's cost a poll for each call.
         for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
-            self._socket.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", int(timeout), int(timeout % 1 * 1e6)))
+            self._socket.setsockopt(
+                socket.SOL_SOCKET, option, struct.pack("ll", int(timeout), int(timeout % 1 * 1e6))
+            )
         self._stop = weakref.finalize(self, _stop, self.process, self._socket)
         self._timeout = timeout
         self._lock = threading.Lock()
