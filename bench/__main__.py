@@ -1,4 +1,4 @@
-"""`python -m bench [NAME...]` runs the measurements, or the named ones, and prints a Markdown table of each."""
+"""`python -m bench [NAME...]` runs the measurements, or the named ones, and prints a table of each."""
 
 import os
 import platform
@@ -22,12 +22,14 @@ def _line(row: Row) -> str:
 
 
 def main(names: list[str]) -> None:
-    known = sorted(p.stem for p in Path(__file__).parent.glob("[!_]*.py") if b"\ndef measure(" in p.read_bytes())
+    known = sorted(
+        p.stem for p in Path(__file__).parent.glob("[!_]*.py") if b"\ndef measure(" in p.read_bytes()
+    )
     if unknown := set(names).difference(known):
         sys.exit(f"There is no measurement named {min(unknown)}. The names are {', '.join(known)}.")
     if not DATA.is_dir():
-        sys.exit(f"{DATA} is missing. Run `lgbench fetch tau2-runs agentdojo-runs`, and set LGBENCH_DATA=data.")
-    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+        sys.exit(f"{DATA} is missing. Run `lgbench fetch tau2-runs agentdojo-runs`.")
+    print(platform.system(), platform.machine(), f"{os.cpu_count()} cores, Python", platform.python_version())
     for name in names or known:
         rows = import_module(f"bench.{name}").measure()
         print(f"\n## {name}\n\n| Job | Ours | Against | Ratio | Target |\n|---|--:|---|--:|---|")

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ.get("LGBENCH_DATA", ROOT.parent / "shared" / "data"))
+_BESIDE = ROOT.parent / "shared" / "data"
+DATA = _BESIDE if _BESIDE.is_dir() else ROOT / "data"  # the latter is where `lgbench fetch` puts it
 LGBENCH = (sys.executable, "-m", "harness")
 
 

@@ -31,7 +31,7 @@ def _quoted(text: str) -> str:
 
 
 def spelled_out(override: str) -> str:
-    """An override as users type it, in Hydra's grammar: `user=NAME` picks a model, and a path needs no quotes."""
+    """An override in Hydra's grammar. As users type it, `user=NAME` picks a model and a path is bare."""
     refuse_credentials(override)
     key, _, value = override.partition("=")
     if key in _ROLES:

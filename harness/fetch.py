@@ -19,7 +19,7 @@ GITHUB = "https://github.com"
 
 
 class Source(Struct, forbid_unknown_fields=True):
-    """A file of a repository or, with `patterns`, the matching files under a folder, packed as one archive."""
+    """A file of a repository or, with `patterns`, the matching files under a folder, as one archive."""
 
     repository: str
     commit: str

@@ -45,7 +45,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Finder:
-    """Finds the share of one `worker` among `workers`. What it cannot read it tells to `skip`, and goes on."""
+    """Finds the share of one `worker` among `workers`. It tells `skip` what it cannot read, and goes on."""
 
     out: Path
     skip: Callable[[str], None]

@@ -49,7 +49,8 @@ class Job:
         self.arm = arm_of(cfg)
         self.auditor = None if self.arm.by_policy else LeanGuard
         self.benchmark, self.domains = benchmark_of(cfg)
-        self.label = f"{cfg.benchmark.name} {cfg.model.name}{' (scripted)' if cfg.model.script else ''} {self.arm.name}"
+        agent = f"{cfg.model.name} (scripted)" if cfg.model.script else cfg.model.name
+        self.label = f"{cfg.benchmark.name}, {agent}, arm {self.arm.name}"
 
     def plan(self) -> Iterator[Planned]:
         cfg = self.cfg
@@ -104,8 +105,8 @@ class Job:
         if failures:
             counts = ", ".join(f"{n} {status}" for status, n in Counter(f.status for f in failures).items())
             raise UserError(
-                f"{self.label}: {unscored} episodes have no score ({counts}). The first: {failures[0].detail}\n"
-                "The same command tries them again."
+                f"{self.label}: {unscored} episodes have no score ({counts}).\n"
+                f"The first: {failures[0].detail}\nThe same command tries them again."
             )
         return len(left)
 
