@@ -16,7 +16,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from time import monotonic
 from typing import Any, Self
 
@@ -120,18 +119,17 @@ def _as_said(message: Json) -> Json:
 
 
 class Recorded:
-    """Plays both sides of recorded τ² conversations, going on with the next turn whatever a tool answers.
+    """Plays both sides of τ² results' conversations, going on with the next turn whatever a tool answers.
 
     The user's scenario picks the conversation with the likest one. The user's turns end in its number, which
     is how the agent's side finds it.
     """
 
-    def __init__(self, files: Iterable[Path]) -> None:
+    def __init__(self, runs: Iterable[Json]) -> None:
         self._turns: list[dict[str, list[Json]]] = []
         self._scenarios: list[set[str]] = []
         self._find = cache(self._likest)
-        for file in files:
-            results = msgspec.json.decode(file.read_bytes())
+        for results in runs:
             scenarios = {task["id"]: task["user_scenario"] for task in results["tasks"]}
             for simulation in results["simulations"]:
                 messages = simulation["messages"]

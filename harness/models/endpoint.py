@@ -63,12 +63,7 @@ class Endpoint:
     ) -> tuple[Message, Usage]:
         """Raises `ModelFailure` if the model is to blame, and `Unavailable` otherwise."""
         model = self.model
-        fields = {
-            "model": model.name,
-            "seed": seed,
-            **wire.settings(sampling_of(model, role)),
-            **conversation,
-        }
+        fields = {"model": model.name, "seed": seed} | conversation | wire.settings(sampling_of(model, role))
         request = {key: value for key, value in fields.items() if value is not None}
         answer, cost, seconds = await self._insist(role, request)
         tokens = answer.usage or wire.Tokens()
