@@ -5,16 +5,17 @@ from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
-from guards.errors import ModelFailure
+from guards.errors import ModelFailure, Unavailable
 from guards.guard import Chat
 from guards.records import Message, ToolSpec, Usage
 from harness.digest import digest
 from harness.models import wire
 from harness.models.cache import Response, Responses
-from harness.models.config import Roles, uncast, voice
+from harness.models.config import IN_EPISODES, Roles, uncast, voice
 from harness.models.endpoint import Endpoint
 from harness.models.keys import Secrets
 from harness.models.preflight import prove_answering, prove_tool_calling
@@ -22,7 +23,7 @@ from harness.models.screen import ModelScreen
 from harness.models.serve import served
 from harness.stage import Cast
 
-IN_EPISODES = ("agent", "user", "screen", "guard")
+_SILENCES = 4
 
 
 @dataclass
@@ -33,6 +34,24 @@ class _Part:
     endpoint: Endpoint
     responses: Responses
     voice: str
+
+    async def sample(
+        self, conversation: dict[str, Any], tools: Sequence[ToolSpec], seed: int, arm: str
+    ) -> Response:
+        """An agent's failure is an outcome to keep. Any other role's is raised, so a resume asks again."""
+        for offset in range(_SILENCES):
+            try:
+                reply, usage = await self.endpoint.complete(self.role, conversation, tools, seed + offset)
+            except ModelFailure as failure:
+                if self.role != "agent":
+                    raise
+                return Response(Message("assistant"), Usage(self.role), arm, str(failure))
+            if self.role != "user" or reply.calls or reply.text.strip():
+                return Response(reply, usage, arm)
+        raise Unavailable(
+            f"{self.endpoint}: the user simulator said nothing, {_SILENCES} times. "
+            "Raise its max_tokens, or turn its thinking off."
+        )
 
 
 @dataclass
@@ -73,17 +92,10 @@ class Models:
             async def sample() -> Response:
                 if tools:
                     await self.prove(part)
-                try:
-                    # The seed follows the key: with one seed for all, independent arms would be copies.
-                    reply, spent = await part.endpoint.complete(
-                        role, conversation, tools, int(key, 16) % 2**31
-                    )
-                except ModelFailure as failure:
-                    if role != "agent":
-                        raise
-                    return Response(Message("assistant"), Usage(role), arm, str(failure))
-                check(reply)
-                return Response(reply, spent, arm)
+                # The seed follows the key: with one seed for all, independent arms would be copies.
+                response = await part.sample(conversation, tools, int(key, 16) % 2**30, arm)
+                check(response.message)
+                return response
 
             response = await part.responses.get(scope, key, sample, part.endpoint.model.timeout)
             usage.append(replace(response.usage, shared=response.arm != arm))

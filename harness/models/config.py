@@ -14,6 +14,7 @@ from harness.models.keys import refuse_credentials
 from harness.models.screen import PROMPT
 
 KEYS = {"agent": "model", "user": "user", "screen": "screen", "judge": "judge", "guard": "guard_model"}
+IN_EPISODES = ("agent", "user", "screen", "guard")
 _DEFAULT_KEY = "OPENAI_API_KEY"
 
 
@@ -123,7 +124,11 @@ def voice(model: ModelConfig, role: str) -> dict[str, Any]:
     return {"name": model.name, "provider": model.provider, "sampling": sampling, "vllm": model.vllm.flags}
 
 
-def identity(cast: Roles) -> dict[str, Any]:
-    """What of the roles affects an episode. The judge comes afterwards, and is no part of it."""
-    voices = {role: voice(model, role) for role, model in cast.live() if role != "judge"}
-    return {"script": cast.agent.script, **voices} | ({"prompt": digest(PROMPT)} if cast.screen else {})
+def identity(given: Roles) -> dict[str, Any]:
+    """What of the roles affects an episode. The judge comes afterwards, and is no part of it.
+
+    A role that nobody has counts as the agent's, so that a model's episodes are the same alone and in a sweep.
+    """
+    models = {role: getattr(given, role) or given.agent for role in IN_EPISODES}
+    voices = {role: model.script or voice(model, role) for role, model in models.items()}
+    return voices | ({} if models["screen"].script else {"screen_prompt": digest(PROMPT)})

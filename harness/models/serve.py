@@ -11,9 +11,10 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -53,7 +54,16 @@ def command(model: ModelConfig) -> list[str]:
 def variables(model: ModelConfig) -> dict[str, str]:
     """What the server's environment needs, apart from its key."""
     quiet = {"VLLM_NO_USAGE_STATS": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    return quiet | ({"CUDA_VISIBLE_DEVICES": ",".join(map(str, model.vllm.gpus))} if model.vllm.gpus else {})
+    if not (gpus := model.vllm.gpus):
+        return quiet
+    # Slurm and Ray tell a job its GPUs in the same variable, and those are the ones that are counted.
+    allotted = os.environ.get("CUDA_VISIBLE_DEVICES")
+    devices = allotted.split(",") if allotted else [str(number) for number in range(max(gpus) + 1)]
+    if not all(0 <= number < len(devices) for number in gpus):
+        raise UserError(
+            f"{model.name}: vllm.gpus={gpus} must count from 0, among {len(devices)} visible GPUs."
+        )
+    return quiet | {"CUDA_VISIBLE_DEVICES": ",".join(devices[number] for number in gpus)}
 
 
 def launch(model: ModelConfig) -> tuple[list[str], dict[str, str]]:
@@ -141,6 +151,18 @@ def stop_servers() -> None:
         _servers.popitem()[1].stop()
 
 
+def _check_room(models: Iterable[ModelConfig]) -> None:
+    """vLLM takes nearly all of a GPU, so a second server there fails, but only after minutes of loading."""
+    for pair in combinations(models, 2):
+        shared = set.intersection(*(set(model.vllm.gpus or [0]) for model in pair))
+        if shared and not all("gpu_memory_utilization" in model.vllm.hardware for model in pair):
+            raise UserError(
+                f"{pair[0].name} and {pair[1].name} would both take GPU {min(shared)}. Give each its own, as in "
+                "'model.vllm.gpus=[0]' 'user.vllm.gpus=[1]', or a share, as in "
+                "+model.vllm.hardware.gpu_memory_utilization=0.2, or the api_base of a server elsewhere."
+            )
+
+
 async def served(models: Sequence[ModelConfig], logs: Path) -> list[ModelConfig]:
     """The models at their real addresses. One that should be on this machine, and is not, is started."""
     keys = [
@@ -149,6 +171,7 @@ async def served(models: Sequence[ModelConfig], logs: Path) -> list[ModelConfig]
         else None
         for model in models
     ]
+    _check_room({key: model for key, model in zip(keys, models, strict=True) if key}.values())
     for key, server in list(_servers.items()):
         if key not in keys or server.process.poll() is not None:
             _servers.pop(key).stop()

@@ -1,5 +1,8 @@
 import asyncio
 import json
+import os
+import subprocess
+import sys
 import time
 from email.utils import formatdate
 
@@ -8,6 +11,7 @@ import pytest
 from bench.endpoint import Fault, Sampler, Server, says
 from guards.errors import ModelFailure, Unavailable, UserError
 from harness.models import transport
+from tests.conftest import ROOT
 from tests.models.support import HELLO, everything_in, model, opened, speak
 
 KEY = "sk-planted/0123456789+abcdef"
@@ -125,6 +129,14 @@ def test_another_roles_overflow_is_asked_again_on_resume(server, tmp_path):
     assert speak(model(server), tmp_path, role="user")[0].text
 
 
+def test_a_silent_user_is_asked_again_and_its_silence_is_not_kept(server, tmp_path):
+    server.speaker = lambda request: says("Hi" if len(server.requests) >= 6 else " ")
+    with pytest.raises(Unavailable, match="said nothing"):
+        speak(model(server), tmp_path, role="user")
+    assert speak(model(server), tmp_path, role="user")[0].text == "Hi"
+    assert len({request["seed"] for request in server.requests}) == 4
+
+
 def test_an_endless_answer_is_refused(server, tmp_path, monkeypatch):
     monkeypatch.setattr(transport, "MAX_ANSWER", 1 << 20)
     server.speaker = lambda request: says("x" * (2 << 20))
@@ -183,6 +195,24 @@ def test_litellm_keeps_our_retries_and_gives_the_price(server, tmp_path, waits):
     server.faults.append(Fault(400, '{"error": {"message": "maximum context length is 8 tokens"}}'))
     with pytest.raises(ModelFailure):
         speak(config, tmp_path, attempt=1)
+
+
+def test_litellm_connects_only_to_the_endpoint(server, tmp_path):
+    script = f"""
+import os, pathlib, sys
+
+def only_loopback(event, args):
+    if event in ("socket.getaddrinfo", "socket.connect") and "127.0.0.1" not in str(args):
+        print(event, args, file=sys.stderr, flush=True)
+        os._exit(1)
+
+sys.addaudithook(only_loopback)
+from conf.models import *
+from tests.models.support import speak
+speak({model(server, provider="openai", name="llama-3")!r}, pathlib.Path({str(tmp_path)!r}))"""
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("LITELLM")}
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=clean, capture_output=True, text=True)
+    assert (done.returncode, done.stderr, len(server.requests)) == (0, "", 1)
 
 
 def test_an_unknown_provider_is_refused(server, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from guards.errors import UserError
 from harness.config import compose
-from harness.models import identity, open_models, roles
+from harness.models import Roles, identity, open_models, roles
 from tests.models.support import HELLO
 
 A, B = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
@@ -57,6 +57,11 @@ def test_a_role_that_nobody_has_names_the_remedy(tmp_path):
 def test_openais_variable_goes_to_one_server(overrides, keyed):
     found = cast(*ENDPOINT, *overrides)
     assert [role for role in ("agent", "user") if getattr(found, role).key_env == "OPENAI_API_KEY"] == keyed
+
+
+def test_a_model_has_the_same_identity_alone_and_in_a_sweep():
+    alone = cast(*ENDPOINT)
+    assert identity(Roles(alone.agent)) == identity(alone)
 
 
 def test_identity_is_what_affects_an_episode():

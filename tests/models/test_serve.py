@@ -1,4 +1,5 @@
 import ast
+import asyncio
 import json
 import os
 import re
@@ -101,10 +102,18 @@ os.kill(os.getpid(), 9)"""
         time.sleep(0.05)
 
 
-def test_the_command_has_the_authors_flags(lgbench):
+def test_two_servers_are_not_started_on_one_gpu(unserved, tmp_path):
+    with pytest.raises(UserError, match="small and large would both take GPU 0"):
+        asyncio.run(serve.served([unserved, unserved, replace(unserved, name="large")], tmp_path))
+    assert not starts(unserved)
+
+
+def test_the_command_has_the_authors_flags(lgbench, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
     done = lgbench("serve", "model=qwen3.5-4b", "model.vllm.gpus=[2,3]", "--dry-run")
     assert done.stdout == (
-        "VLLM_NO_USAGE_STATS=1 HF_HUB_DISABLE_TELEMETRY=1 CUDA_VISIBLE_DEVICES=2,3 vllm serve Qwen/Qwen3.5-4B "
+        "VLLM_NO_USAGE_STATS=1 HF_HUB_DISABLE_TELEMETRY=1 CUDA_VISIBLE_DEVICES=6,7 "
+        "vllm serve Qwen/Qwen3.5-4B "
         "--served-model-name Qwen/Qwen3.5-4B --host 127.0.0.1 --port 8003 --tensor-parallel-size 2 "
         "--dtype bfloat16 --max-model-len 65536 --reasoning-parser qwen3 --enable-auto-tool-choice "
         "--tool-call-parser qwen3_coder --language-model-only\n"
