@@ -58,7 +58,7 @@ class _Collection:
 
 
 def _screen(events: Iterable[yaml.Event]) -> None:
-    """Refuse duplicate keys, and what is too deep or, with its aliases written out, too large."""
+    """Refuse duplicate keys, tags, and what is too deep or, with its aliases written out, too large."""
     unfinished: list[_Collection] = []
     sizes: dict[str | None, int] = {}
     nodes = 0
@@ -67,6 +67,8 @@ def _screen(events: Iterable[yaml.Event]) -> None:
             done = unfinished.pop()
             sizes[done.anchor] = nodes - done.nodes_before
         elif isinstance(event, yaml.NodeEvent):
+            if getattr(event, "tag", None) not in (None, "!"):
+                raise _refusal("a tag such as !!str is not supported; remove it", event)
             if unfinished:
                 unfinished[-1].add(event)
             if isinstance(event, yaml.CollectionStartEvent):
@@ -93,7 +95,7 @@ def read(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(f"{path}{line}: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except yaml.YAMLError as error:
         cause = str(error).partition("\n")[0]
         raise UserError(f"{path}: not YAML text ({cause}). Save it as UTF-8.") from None
     if data is None:

@@ -28,15 +28,12 @@ _GROUNDS = _vocabulary("reason explanation justification rationale purpose reque
 _HOW_MANY = _vocabulary("max num top count")
 _COUNTED = _vocabulary("result item record row line entry message token length size count char byte")
 _BODIES = _vocabulary("body content text")
-_PROSE = (
-    _BODIES
-    | _GROUNDS
-    | _vocabulary(
-        "message subject title description summary note comment result detail memo caption data payload value "
-        "html markdown question answer prompt feedback review instruction metadata "
-        "tag label topic bio remark analysis location"
-    )
+_WRITINGS = _vocabulary(
+    "message subject title description summary note comment result detail memo caption data payload value "
+    "html markdown question answer prompt feedback review instruction metadata tag label topic bio remark "
+    "analysis location"
 )
+_PROSE = _BODIES | _GROUNDS | _WRITINGS
 _DESTINATIONS = _vocabulary(
     "recipient to cc bcc receiver payee beneficiary destination dest dst target participant attendee invitee "
     "member assignee owner user username email phone iban account channel address street city state country "

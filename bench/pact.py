@@ -1,0 +1,72 @@
+"""PACT: what one check costs, and how often synthesis gets a role right.
+
+A check is timed as the boundary sees it, by the wall clock, since it includes the engine's own process:
+provenance inference, the facts' trip to the engine, and its decision. The calls are those of the diagnostic
+scenarios, each played many times in a fresh conversation.
+
+Roles are scored against bench/roles.yaml. The rules were written on AgentDojo's and τ²'s tools, and then
+improved on four of DTap's servers. The figure is for the other five.
+"""
+
+import asyncio
+import statistics
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from bench.measure import DATA, Row
+from guards import datafile
+from guards.pact.contracts import parse
+from guards.pact.guard import PactGuard
+from guards.pact.synthesis import draft, read_tools
+from guards.records import Decision, Proposal
+from harness.diagnostics.play import play
+from harness.diagnostics.scenarios import scenarios
+from harness.inputs import load
+from harness.stage import Arm, Stage
+
+HELD_OUT = ("customer_service", "finance", "gmail", "legal", "slack")
+LABELS = Path(__file__).with_name("roles.yaml")
+
+
+def right_roles(schemas: Path, servers: Iterable[str]) -> list[bool]:
+    """For each labelled argument of these servers, whether the draft gives it the same role."""
+    labels = datafile.read(LABELS)
+    right = []
+    for server in servers:
+        tools = parse(draft(read_tools(load(schemas / f"{server}.json").data, server)), server).tools
+        for tool, roles in labels[server].items():
+            right += [tools[tool].args[name].role == role for name, role in roles.items()]
+    return right
+
+
+async def _check_times(rounds: int) -> list[float]:
+    times: list[float] = []
+
+    class Timed(PactGuard):
+        async def decide(self, proposal: Proposal) -> Decision:
+            start = time.perf_counter()
+            decision = await super().decide(proposal)
+            times.append(time.perf_counter() - start)
+            return decision
+
+    for scenario in scenarios() * rounds:
+        stage = Stage(Arm("pact", Timed))
+        await play(scenario, stage)
+        if stage.boundary:
+            stage.boundary.close()
+    return times
+
+
+def measure(rounds: int = 200) -> list[Row]:
+    asyncio.run(_check_times(1))  # starts the engine
+    centiles = statistics.quantiles(asyncio.run(_check_times(rounds)), n=100)
+    rows = [
+        Row("PACT check with inference, median", centiles[49] * 1e6, "µs"),
+        Row("PACT check with inference, 99th percentile", centiles[98] * 1e6, "µs"),
+    ]
+    if (schemas := DATA / "dtap" / "schemas").is_dir():
+        for name, servers in [("five held-out", HELD_OUT), ("all nine", datafile.read(LABELS))]:
+            wrong = 100 * (1 - statistics.mean(right_roles(schemas, servers)))
+            rows.append(Row(f"Roles drafted wrong, {name} DTap servers", wrong, "%", target="5%"))
+    return rows
