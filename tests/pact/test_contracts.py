@@ -81,7 +81,7 @@ BAD = {
     "no contracts": "kinds: {}",
     "line 2": "tools: {a: [\n",
     "Save it as UTF-8": CLEAN.encode("latin-1"),
-    "nested more than": "[" * 100_000,
+    "nested more than": "[" * 40 + "]" * 40,
     "once aliases are written out": BOMB,
     "line 1: more than": "&a [*a]",
     "line 1: a tag": "tools: !!bool maybe",
