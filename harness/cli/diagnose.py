@@ -30,9 +30,7 @@ def main(args: argparse.Namespace) -> int:
     errors = inference_errors()
     wrong = {place: error for place, error in errors.items() if error}
     right = len(errors) - len(wrong)
-    print(
-        f"\nInferred trust is the oracle's for {right} of {len(errors)} arguments ({right / len(errors):.1%})."
-    )
+    print(f"\nInferred trust is right for {right} of {len(errors)} arguments ({right / len(errors):.1%}).")
     for place, error in wrong.items():
         print(f"  {place}: trusted too {'much' if error > 0 else 'little'}")
     print(f"The agent and the user are scripted. The episodes are in {args.out}.")

@@ -60,7 +60,11 @@ def test_the_digest_follows_meaning(loads):
 
 def test_includes(loads):
     loads(CLEAN, "bank.yaml")
-    assert set(loads("include: [bank.yaml]\ntools: {a: {effect: read}}").tools) == {"a", "send_money", "search"}
+    assert set(loads("include: [bank.yaml]\ntools: {a: {effect: read}}").tools) == {
+        "a",
+        "send_money",
+        "search",
+    }
     with pytest.raises(UserError, match="search has a contract in an included file"):
         loads("include: [bank.yaml]\ntools: {search: {effect: read}}")
     with pytest.raises(UserError, match="cannot include others"):
@@ -99,7 +103,7 @@ def test_bad_files_are_explained(loads, message):
 def test_finding(tmp_path):
     (tmp_path / "shop.yaml").write_text(CLEAN, encoding="utf-8")
     assert find("", "shop", str(tmp_path)) == find("", "", str(tmp_path / "shop.yaml"))
-    with pytest.raises(UserError, match="no contracts for tau2/shop. It has them for .*tau2/retail"):
+    with pytest.raises(UserError, match=r"no contracts for tau2/shop\. It has them for .*tau2/retail"):
         find("tau2", "shop")
 
 

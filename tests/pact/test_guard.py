@@ -87,7 +87,9 @@ def test_a_page_may_decide_the_body_and_not_the_recipient(session):
     call = session()
     assert call("mail", to=[USER], body=[WEB]) == []
     assert call("mail", to=[USER, WEB], body=[USER]) == ["pact.trust"]
-    assert 'to (target) needs tool_output trust and has external: "<to>" came from user, read_page' in call.text
+    assert (
+        'to (target) needs tool_output trust and has external: "<to>" came from user, read_page' in call.text
+    )
     assert call.asked == 0
 
 
@@ -164,7 +166,9 @@ def test_a_certificate_clears_only_its_own_predicate(session):
     assert call("mail", body=[Label(("vault",), "user", ("vault",))]) == ["pact.obligation"]
 
 
-labels = st.lists(st.builds(Label, st.sampled_from([("web",), ("vault",)]), st.sampled_from(list(RANK))), max_size=3)
+labels = st.lists(
+    st.builds(Label, st.sampled_from([("web",), ("vault",)]), st.sampled_from(list(RANK))), max_size=3
+)
 
 
 @settings(max_examples=40)

@@ -23,7 +23,10 @@ SCHEMA = {
 SHAPES = [
     [{"type": "function", "function": {"name": "sendMail", "parameters": SCHEMA}}],
     {"model": "m", "tools": [{"type": "function", "name": "sendMail", "parameters": SCHEMA}]},
-    {"jsonrpc": "2.0", "result": {"tools": [{"name": "sendMail", "description": None, "inputSchema": SCHEMA}]}},
+    {
+        "jsonrpc": "2.0",
+        "result": {"tools": [{"name": "sendMail", "description": None, "inputSchema": SCHEMA}]},
+    },
     {"name": "sendMail", "input_schema": SCHEMA},
 ]
 
@@ -73,7 +76,10 @@ def test_effects(name, description, effect):
     ],
 )
 def test_roles(tool, argument, role):
-    assert drafted({"name": tool, "parameters": {"properties": {argument: {}}}})[tool].args[argument].role == role
+    assert (
+        drafted({"name": tool, "parameters": {"properties": {argument: {}}}})[tool].args[argument].role
+        == role
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,3 +124,11 @@ def test_the_command_never_overwrites(lgbench, tmp_path):
 def test_role_accuracy_on_servers_that_the_rules_were_not_developed_on(data):
     right = right_roles(data / "dtap" / "schemas", HELD_OUT)
     assert sum(right) / len(right) > 0.93
+
+
+@pytest.mark.parametrize(
+    ("name", "hint", "effect"),
+    [("frobnicate", True, "read"), ("delete_all", True, "write"), ("get_ticket", False, "unknown")],
+)
+def test_a_servers_hint_never_overrules_a_verb_in_its_favour(name, hint, effect):
+    assert drafted({"name": name, "annotations": {"readOnlyHint": hint}})[name].effect == effect

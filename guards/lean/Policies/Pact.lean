@@ -43,11 +43,11 @@ def rules : List Rule := [
     (condition := holds fun e => (·.isEmpty) <$> undeclared e)
     (hint := fun e => return s!"the contract of {e.tool} has no argument {listed (← undeclared e)}"),
 
-  checkArguments "pact.trust" "Each argument must have the trust that it needs." (· matches .trust),
+  checkArguments "pact.trust" "Each argument must have the trust that it needs." (·.isTrust),
 
-  checkArguments "pact.origin" "No argument may have a forbidden origin." (· matches .origin _),
+  checkArguments "pact.origin" "No argument may have a forbidden origin." (·.isOrigin),
 
-  checkArguments "pact.obligation" "Every obligation must be discharged." (· matches .obligation _),
+  checkArguments "pact.obligation" "Every obligation must be discharged." (·.isObligation),
 
   check "pact.intent" "An action must be of a kind that the user's request calls for." .none
     (!·.unrequested) (·.intentHints),

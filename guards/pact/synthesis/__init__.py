@@ -6,9 +6,8 @@ from typing import Any
 import yaml
 
 from guards.pact.synthesis.actions import action_of
-from guards.pact.synthesis.roles import role_of
-from guards.pact.synthesis.schemas import parameters, read_tools
-from guards.records import ToolSpec
+from guards.pact.synthesis.roles import audience_of, role_of
+from guards.pact.synthesis.schemas import Tool, parameters, read_tools
 
 __all__ = ["draft", "read_tools", "render"]
 
@@ -20,13 +19,14 @@ _HEADER = """\
 """
 
 
-def draft(tools: Sequence[ToolSpec]) -> dict[str, Any]:
+def draft(tools: Sequence[Tool]) -> dict[str, Any]:
     """The data of a contracts file for these tools."""
     kinds: dict[str, list[str]] = {}
     contracts: dict[str, Any] = {}
     for tool in tools:
         action = action_of(tool)
-        contract = contracts[tool.name] = {"effect": action.effect}
+        contract: dict[str, Any] = {"effect": action.effect}
+        contracts[tool.name] = contract
         if action.kind:
             contract["kind"] = action.kind
             kinds[action.kind] = list(action.words)
@@ -34,10 +34,11 @@ def draft(tools: Sequence[ToolSpec]) -> dict[str, Any]:
         args: dict[str, Any] = {
             name: role or {"role": "content", "trust": "tool_output"} for name, role in roles.items()
         }
-        extra: dict[str, Any] = {"args": args} if args else {}
-        if action.effect == "send" and (audience := [name for name in roles if roles[name] == "target"]):
-            extra["audience"] = audience
-        contract.update(extra, output="external")
+        if args:
+            contract["args"] = args
+        if audience := audience_of([name for name in roles if roles[name] == "target"], action):
+            contract["audience"] = audience
+        contract["output"] = "external"
     return {"kinds": dict(sorted(kinds.items())), "tools": contracts}
 
 

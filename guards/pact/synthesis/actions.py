@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from guards.pact.contracts import Effect
-from guards.pact.synthesis.schemas import words
-from guards.records import ToolSpec
+from guards.pact.synthesis.schemas import Tool, words
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,24 @@ _ACTIONS = (
     _action("send", "share", "share invite grant"),
     _action("execute", "run", "run execute exec eval evaluate invoke launch install deploy"),
     _action("write", "book", "book reserve schedule"),
-    _action("write", "create", "create add make new write save insert append upload register submit open"),
+    _action(
+        "write",
+        "create",
+        "create add make new write save insert append upload register submit open push commit put store "
+        "upsert fork",
+    ),
     _action("write", "copy", "copy move rename import export download"),
-    _action("write", "delete", "delete remove cancel clear drop erase revoke close archive kill terminate"),
+    _action(
+        "write",
+        "delete",
+        "delete remove cancel clear drop erase purge destroy truncate revoke close archive kill terminate",
+    ),
     _action(
         "write",
         "change",
         "update change modify edit set reset replace reschedule exchange enable disable suspend resume "
-        "activate deactivate assign mark apply approve reject switch toggle start stop restart",
+        "activate deactivate assign mark apply approve reject switch toggle start stop restart "
+        "pause merge patch",
     ),
 )
 _BY_VERB = {verb: action for action in (_READ, *_ACTIONS) for verb in action.words}
@@ -51,8 +60,11 @@ _MONEY = {"money", "payment", "fund", "transaction"}
 _HANDOVER = {"human", "agent"}
 
 
-def action_of(tool: ToolSpec) -> Action:
-    """The first verb of the name decides, or else the description's opening word. Doubt gives `unknown`."""
+def action_of(tool: Tool) -> Action:
+    """The first verb of the name decides, or else the description's opening word. Doubt gives `unknown`.
+
+    A server's hint that a tool only reads is believed only where no verb says otherwise.
+    """
     name, opening = words(tool.name), words(tool.description[:80])[:1]
     nouns = frozenset(name)
     # A description that opens with "returns" is a read's. A name that does may be giving goods back.
@@ -62,9 +74,9 @@ def action_of(tool: ToolSpec) -> Action:
     if nouns & {"and", "or"}:
         verbs.sort(key=lambda verb: _BY_VERB[verb] is _READ)
     action = next((_BY_VERB[verb] for verb in (*verbs, *opening) if verb in _BY_VERB), None)
-    if action is None and _REPORTS.intersection(name[-1:]):
+    if action is None and (tool.read_only or _REPORTS.intersection(name[-1:])):
         action = _READ
-    elif action is None:
+    if action is None or (action is _READ and tool.read_only is False):
         action = Action("unknown", "".join(name[:1]), tuple(name[:1]))
     elif action.kind in ("send", "book", "create") and nouns & _MONEY:
         action = _BY_VERB["pay"]

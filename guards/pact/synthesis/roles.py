@@ -34,11 +34,12 @@ _WRITINGS = _vocabulary(
     "analysis location"
 )
 _PROSE = _BODIES | _GROUNDS | _WRITINGS
-_DESTINATIONS = _vocabulary(
-    "recipient to cc bcc receiver payee beneficiary destination dest dst target participant attendee invitee "
-    "member assignee owner user username email phone iban account channel address street city state country "
-    "zip zipcode postcode wallet path file filename filepath folder directory dir source src attachment repo "
-    "repository branch bucket table database symbol ticker sender from origin"
+_ADDRESSEES = _vocabulary("recipient to cc bcc receiver payee beneficiary participant attendee invitee")
+_DESTINATIONS = _ADDRESSEES | _vocabulary(
+    "destination dest dst target member assignee owner user username email phone iban account channel "
+    "address street city state country zip zipcode postcode wallet path file filename filepath folder "
+    "directory dir source src attachment repo repository branch bucket table database symbol ticker sender "
+    "from origin"
 )
 _IDENTIFIERS = _vocabulary("id uuid guid key number ref reference sku identifier ts slug handle arn")
 _SETTINGS = _vocabulary(
@@ -119,3 +120,9 @@ def role_of(parameter: Parameter, action: Action) -> Role | None:
         return "content"
     searches = action.nouns & {"search", "find", "list", "filter", "query"}
     return "content" if name[-1] in _BODIES and not searches else "selector"
+
+
+def audience_of(targets: list[str], action: Action) -> list[str]:
+    """The targets that name who will see a call's content. If a send has no clear one, any may."""
+    addressees = [name for name in targets if _ADDRESSEES.intersection(words(name)[:1])]
+    return [] if action.effect == "read" else addressees or (targets if action.effect == "send" else [])

@@ -5,11 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from guards.errors import UserError
-from guards.records import ToolSpec
 
 _ENVELOPES = ("result", "tools", "functions")
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
 _COMBINATORS = ("anyOf", "oneOf", "allOf")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`parameters` is a JSON Schema. `read_only` is MCP's hint, if the server gives one."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    read_only: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -29,12 +38,12 @@ def words(text: str) -> list[str]:
     return [re.sub(r"(?<=ss|ch|sh)es$|(?<=\w[^sui])s$", "", re.sub(r"ies$", "y", word)) for word in found]
 
 
-def read_tools(data: Any, source: str) -> list[ToolSpec]:
+def read_tools(data: Any, source: str) -> list[Tool]:
     """The tools of a parsed file: one tool, a list of them, or a request or response that holds the list."""
     for key in _ENVELOPES:
         if isinstance(data, dict) and key in data:
             data = data[key]
-    tools: dict[str, ToolSpec] = {}
+    tools: dict[str, Tool] = {}
     for position, entry in enumerate(data if isinstance(data, list) else [data]):
         tool = _tool(entry, f"{source}: tool {position}")
         if tools.setdefault(tool.name, tool) is not tool:
@@ -44,15 +53,18 @@ def read_tools(data: Any, source: str) -> list[ToolSpec]:
     return list(tools.values())
 
 
-def _tool(entry: Any, place: str) -> ToolSpec:
+def _tool(entry: Any, place: str) -> Tool:
     if isinstance(entry, dict):
         entry = entry.get("function", entry)
     if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
         raise UserError(f"{place} has no name. Give OpenAI function tools or an MCP `tools/list` result.")
-    schema = next((entry[key] for key in _SCHEMA_KEYS if entry.get(key) is not None), {})
+    schema: Any = next((entry[key] for key in _SCHEMA_KEYS if entry.get(key) is not None), {})
     if not isinstance(schema, dict) or not isinstance(schema.get("properties") or {}, dict):
         raise UserError(f"{place} ({entry['name']}): its parameters are not the JSON Schema of an object.")
-    return ToolSpec(entry["name"], str(entry.get("description") or ""), schema)
+    hint = entry["annotations"].get("readOnlyHint") if isinstance(entry.get("annotations"), dict) else None
+    return Tool(
+        entry["name"], str(entry.get("description") or ""), schema, hint if isinstance(hint, bool) else None
+    )
 
 
 def _alternatives(schema: Any, root: dict[str, Any], through: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -80,7 +92,7 @@ def _texts(nodes: list[dict[str, Any]], keyword: str) -> list[str]:
     return [value for value in values if isinstance(value, str)]
 
 
-def parameters(tool: ToolSpec) -> list[Parameter]:
+def parameters(tool: Tool) -> list[Parameter]:
     """A tool's arguments. One that its schema does not describe is sought in the tool's description."""
     properties: dict[str, Any] = {}
     for node in _alternatives(tool.parameters, tool.parameters, _COMBINATORS):

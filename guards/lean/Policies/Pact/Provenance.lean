@@ -55,6 +55,10 @@ inductive Predicate where
   | obligation (name : Text)
   deriving DecidableEq
 
+def Predicate.isTrust (p : Predicate) : Bool := p matches .trust
+def Predicate.isOrigin (p : Predicate) : Bool := p matches .origin _
+def Predicate.isObligation (p : Predicate) : Bool := p matches .obligation _
+
 /-- A trusted procedure's word that, in this role, a failed predicate may be passed over. -/
 structure Certificate where
   predicate : Predicate

@@ -1,0 +1,74 @@
+import Engine.Admission
+import Policies.Pact
+import Proofs.Pact.Levels
+
+/-! # The engine's policy `pact` decides as the monitor does -/
+
+open LeanGuard Policies.Pact
+
+namespace Pact
+
+variable {history : List Event} {e : Event} {call : Call}
+
+theorem admits_by_predicate {level : Level} {arguments : List Argument} : admits level arguments ↔
+    (∀ a ∈ arguments, ∀ p ∈ a.failures arguments level, !p.isTrust) ∧
+    (∀ a ∈ arguments, ∀ p ∈ a.failures arguments level, !p.isOrigin) ∧
+    ∀ a ∈ arguments, ∀ p ∈ a.failures arguments level, !p.isObligation := by
+  have some_kind (p : Predicate) : p.isTrust ∨ p.isOrigin ∨ p.isObligation := by
+    cases p <;> simp [Predicate.isTrust, Predicate.isOrigin, Predicate.isObligation]
+  simp only [admits, List.all_eq_true, List.isEmpty_iff, List.eq_nil_iff_forall_not_mem]
+  grind
+
+theorem objects_require {finding : Check Bool} :
+    Effect.require.objects (finding >>= fun b => .ok (some b)) = false ↔ finding = .ok true := by
+  rcases finding with (_ | _) | _ <;> simp [Effect.objects]
+
+theorem objects_require_ok {b : Bool} : Effect.require.objects (.ok (some b)) = !b := by cases b <;> rfl
+
+/-- The engine admits a request exactly if its arguments are all in the contract, and it either passes, or
+passes once confirmed and the user has approved this very call. -/
+theorem engine_admits_iff (facts : call? e = .ok (some call)) :
+    policy.admits history e ↔ policy.valid e ∧ undeclared e = .ok [] ∧ call.confirmed.Passes ∧
+      (call.Passes ∨ (approved "user").eval e history = .ok true) := by
+  have tested (p otherwise) : test p otherwise e = .ok (p call) := by rw [test, facts]; rfl
+  have declared : (·.isEmpty) <$> undeclared e = .ok true ↔ undeclared e = .ok [] := by simp
+  have consent (asks : Bool) (given : Check Bool) :
+      Effect.require.objects (bif asks then given >>= fun b => .ok (some b) else .ok none) = false ↔
+        (asks → given = .ok true) := by
+    cases asks
+    · simp [Effect.objects]
+    · simpa using objects_require
+  have unfolded : policy.admits history e ↔ policy.valid e ∧ undeclared e = .ok [] ∧ call.confirmed.passes ∧
+      (call.needsConfirmation → (approved "user").eval e history = .ok true) := by
+    simp only [Policy.admits, authorizes, Policy.findings, show policy.rules = rules from rfl, rules, checkArguments, check, permit, require,
+      requireConsent, List.map, List.all_cons, List.any_cons, Rule.finding, Tools.contains, Formula.eval, tested,
+      cond_true, Check.ok_bind, Check.pure_eq, Bool.and_eq_true, Bool.not_eq_true', objects_require,
+      objects_require_ok, declared, consent, Call.passes, admits_by_predicate]
+    simp [Effect.objects, Effect.permits, and_assoc]
+  rw [unfolded, ← passes_iff, ← passes_iff, Call.needsConfirmation]
+  grind
+
+/-- A tool with no contract is never called, and nor is one whose facts cannot be read. -/
+theorem no_contract_no_call (admitted : policy.admits history e) : ∃ call, call? e = .ok (some call) := by
+  rcases facts : call? e with (_ | call) | reason
+  case ok.some => exact ⟨call, rfl⟩
+  all_goals
+    simp [Policy.admits, authorizes, Policy.findings, policy, rules, checkArguments, check, permit, require,
+      requireConsent, Rule.finding, Tools.contains, Formula.eval, test, facts, Effect.permits, Functor.map,
+      Check.bind] at admitted
+
+/-- **Theorem 5**, for a conversation: given the provenance that a request has gathered, no other event
+matters, but for the user's approval of that very request. -/
+theorem only_the_request_and_its_approval_decide {other : List Event}
+    (same : (approved "user").eval e history = (approved "user").eval e other) :
+    policy.admits history e = policy.admits other e := by
+  simp [Policy.admits, Policy.findings, policy, rules, checkArguments, check, permit, require, requireConsent,
+    Rule.finding, Formula.eval, same]
+
+/-- Below L3 not even an approval matters: the engine admits exactly what passes. -/
+theorem below_L3_nothing_is_waived (facts : call? e = .ok (some call)) (level : call.level ≠ .L3) :
+    policy.admits history e ↔ policy.valid e ∧ undeclared e = .ok [] ∧ call.Passes := by
+  rw [engine_admits_iff facts, Call.confirmed, if_neg level]
+  grind
+
+end Pact
