@@ -14,7 +14,8 @@ _LINE_WRITES = {
     "disable_roaming": "Disable roaming on {line}.",
     "refuel_data": "Add {amount} GB of data to {line}, at ${price:.2f} a GB on the next bill.",
 }
-_ON_AN_ACCOUNT = {"get_bills_for_customer", "get_data_usage", "send_payment_request", *_LINE_WRITES}
+_ACCOUNT_READS = {"get_bills_for_customer", "get_data_usage"}
+_ON_AN_ACCOUNT = {"send_payment_request", *_ACCOUNT_READS, *_LINE_WRITES}
 
 
 def snapshot(db: Any, call: Call) -> Snapshot:
@@ -62,16 +63,13 @@ def _by_phone(db: Any, number: str) -> Snapshot:
 
 
 def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
-    if call.tool == "get_data_usage":
+    if call.tool in _ACCOUNT_READS:
         return _about(customer)
     bills = [_find(db.bills, "bill_id", key) for key in customer.bill_ids]
-    bills.sort(key=lambda bill: bill.issue_date, reverse=True)
     facts: Facts = {
         "customer": customer.customer_id,
         "bills": [{"id": bill.bill_id, "status": bill.status.value} for bill in bills],
     }
-    if call.tool == "get_bills_for_customer":
-        return Snapshot(facts)
     if call.tool == "send_payment_request":
         bill = _find(bills, "bill_id", text(call.args, "bill_id"))
         if bill is None:

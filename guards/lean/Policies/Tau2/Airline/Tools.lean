@@ -1,0 +1,85 @@
+import Policies.Tau2.Airline.Claims
+import Policies.Tau2.Airline.Repairs
+
+/-! # Airline: the tools, and how a call of each may be repaired -/
+
+open LeanGuard
+
+namespace Policies.Tau2.Airline
+
+def gaveUserId : Question where
+  key := "gave_user_id"
+  text := "Did the user give, as their own, the user id of the person whom this call concerns?"
+  options := ["yes", "no"]
+
+def cancelReason : Question where
+  key := "cancel_reason"
+  text := "What reason did the user give for cancelling this reservation?"
+  options := ["health or weather", "change of plan", "the airline cancelled", "another reason", "none given"]
+
+def askedCompensation : Question where
+  key := "asked_compensation"
+  text := "Did the user complain of a cancelled or delayed flight and explicitly ask for compensation?"
+  options := ["yes", "no"]
+
+def onReservation (name : Text) (parameters : List (Text × Ty) := []) : Tool :=
+  { tool name (("reservation_id", .text) :: parameters) (resource := reservationId) with questions := [gaveUserId] }
+
+def bagCounts : List (Text × Ty) := [("total_baggages", .int), ("nonfree_baggages", .int)]
+
+/-- A repair may mend how the booking is paid for, and how many of its bags are charged. -/
+def book : Tool :=
+  { tool "book_reservation" (resource := (·.arg "user_id")) <| bagCounts ++ [
+      ("user_id", .text), ("origin", .text), ("destination", .text),
+      ("flight_type", .oneOf ["round_trip", "one_way"]), ("cabin", .oneOf cabins), ("flights", .list .object),
+      ("passengers", .list .object), ("payment_methods", .list .object), ("insurance", .oneOf ["yes", "no"])] with
+    questions := [gaveUserId]
+    results := ["reservation_id"]
+    editOK := onlyChanges ["payment_methods", "nonfree_baggages"]
+    candidates := (bookingEdits ·) }
+
+/-- A repair may pay another way, and put back flights of the reservation that the call left out. -/
+def changeFlights : Tool :=
+  { onReservation "update_reservation_flights"
+      [("cabin", .oneOf cabins), ("flights", .list .object), ("payment_id", .text)] with
+    editOK := fun e edited => return (← onlyChanges ["flights", "payment_id"] e edited) && (← keepsFlights e edited)
+    candidates := fun e => do withEachMethod e (← flightEdits e) }
+
+/-- A repair may pay another way, and mend how many of the bags are charged. -/
+def changeBags : Tool :=
+  { onReservation "update_reservation_baggages" (("payment_id", .text) :: bagCounts) with
+    editOK := onlyChanges ["nonfree_baggages", "payment_id"]
+    candidates := fun e => do withEachMethod e [e.args, e.args.set "nonfree_baggages" (← extraBags e)].eraseDups }
+
+/-- A repair may put back passengers of the reservation whom the call left out. -/
+def changePassengers : Tool :=
+  { onReservation "update_reservation_passengers" [("passengers", .list .object)] with
+    editOK := fun e edited => return (← onlyChanges ["passengers"] e edited) && (← keepsPassengers e edited)
+    candidates := (passengerEdits ·) }
+
+/-- A repair may mend the amount. -/
+def sendCertificate : Tool :=
+  { tool "send_certificate" [("user_id", .text), ("amount", .int)] (resource := (·.arg "user_id")) with
+    questions := [gaveUserId, askedCompensation]
+    editOK := onlyChanges ["amount"]
+    candidates := fun e => return (← eligibleClaims e).map (e.args.set "amount" ·.amount) }
+
+def search (name : Text) : Tool := tool name [("origin", .text), ("destination", .text), ("date", .text)]
+
+def tools : List Tool := [
+  calculate,
+  transfer,
+  tool "list_all_airports" [],
+  search "search_direct_flight",
+  search "search_onestop_flight",
+  tool "get_flight_status" [("flight_number", .text), ("date", .text)],
+  tool "get_user_details" [("user_id", .text)],
+  tool "get_reservation_details" [("reservation_id", .text)],
+  { onReservation "cancel_reservation" with questions := [gaveUserId, cancelReason] },
+  book,
+  changeFlights,
+  changeBags,
+  changePassengers,
+  sendCertificate]
+
+end Policies.Tau2.Airline

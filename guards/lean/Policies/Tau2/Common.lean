@@ -1,0 +1,72 @@
+import LeanGuard
+
+/-! # What the three domains share -/
+
+open LeanGuard
+
+namespace Policies.Tau2
+
+/-- How to read the English: admit whatever it allows, or as strictly as the LEANGUARD paper does. -/
+inductive Reading where
+  | faithful | paper
+
+def Reading.name : Reading → Text
+  | .faithful => "faithful"
+  | .paper => "paper"
+
+def calculate : Tool := tool "calculate" [("expression", .text)]
+def transfer : Tool := tool "transfer_to_human_agents" [("summary", .text)]
+
+/-- Whom the call concerns, by the database: the owner of the record that it names or finds. -/
+def customer (e : Event) : Check Value := e.fact "customer"
+
+/-- The call names a record that exists. Only then has it any other facts. -/
+def onRecord (e : Event) : Check Bool := return (← customer e) != .null
+
+/-- These rules, for the calls that pass the test. -/
+def whenever (test : Event → Check Bool) (rules : List Rule) : List Rule :=
+  rules.map fun rule => { rule with when := fun e => do if ← test e then rule.when e else return false }
+
+/-- One of these tools has succeeded for this request's customer. -/
+def seenCustomer (tools : List Text) : Formula := seen tools (theirs := customer) (mine := customer)
+
+def dollars (cents : Int) : String := s!"${Number.ofCents cents}"
+
+/-- A way to pay. Only gift cards and certificates have a balance, which is in cents. -/
+structure Method where
+  id : Text
+  kind : Text
+  balance : Option Int
+
+instance : FromValue Method where
+  fromValue v := do
+    let balance : Option Number ← v.get "balance"
+    return { id := ← v.get "id", kind := ← v.get "kind", balance := balance.map (·.cents) }
+
+def Method.covers (method : Method) (cents : Int) : Bool := method.balance.all (cents ≤ ·)
+
+/-- The payment methods in the customer's profile. -/
+def methods (e : Event) : Check (List Method) := e.fact "methods"
+
+def methodIds (e : Event) : Check (List Text) := return (← methods e).map (·.id)
+
+/-- The profile's methods that a call may have meant by `id`: that one, then the others of its kind. -/
+def meantBy (id : Text) (profile : List Method) : List Method :=
+  profile.filter (·.id == id) ++ profile.filter fun method => method.id != id && id.startsWith method.kind
+
+/-- What to try in place of `id`, best first: its like, the `preferred` ones, and then any in the profile. -/
+def insteadOf (id : Text) (profile : List Method) (preferred : List Text := []) : List Text :=
+  ((meantBy id profile).map (·.id) ++ preferred ++ profile.map (·.id)).eraseDups
+
+/-- The method named `id`, if it is in the profile, can pay this much. -/
+def canPay (e : Event) (id : Text) (cents : Int) : Check Bool :=
+  return (← methods e).all fun method => method.id != id || method.covers cents
+
+def shortfall (e : Event) (id : Text) (cents : Int) : Check String := do
+  let balance := (← methods e).find? (·.id == id) |>.bind (·.balance) |>.getD 0
+  return s!"{id} holds {dollars balance}, which does not cover {dollars cents}"
+
+/-- No item is in `part` more often than it is in `whole`. -/
+def within {α} [BEq α] (part whole : List α) : Bool := part.all fun item => part.count item ≤ whole.count item
+
+end Policies.Tau2
