@@ -1,8 +1,8 @@
 """The one path of every tool call: proposal, snapshot, admission, reservation, effect, outcome."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 from guards.errors import GuardError, Unavailable, UserError
 from guards.feedback import Feedback, explain
@@ -37,8 +37,8 @@ def _checked(answer: object) -> Decision:
     return answer
 
 
-class Boundary:
-    """Stands between one conversation and its tools.
+class Gate:
+    """Stands between one conversation and its tools, for a host that runs them between `admit` and `settle`.
 
     With `enforce` off, denied calls run all the same. An `auditor` judges every call and stops none.
     In a replay, `withheld` are the calls that did not run at the time: they are judged, and do not run now.
@@ -47,7 +47,7 @@ class Boundary:
 
     def __init__(
         self,
-        backend: Backend,
+        snapshot: Callable[[Call], Snapshot],
         guard: Guard,
         *,
         feedback: Feedback = "rules",
@@ -55,7 +55,7 @@ class Boundary:
         auditor: Guard | None = None,
         withheld: Container[int] = (),
     ) -> None:
-        self.backend = backend
+        self._snapshot = snapshot
         self.guard = guard
         self.context = guard.context
         self.records: list[CallRecord] = []
@@ -68,21 +68,8 @@ class Boundary:
         """Add a turn to the dialogue. The caller passes every turn, tool results too."""
         self.context.dialogue.append(message)
 
-    async def call(self, call: Call, actor: Actor = "agent") -> Outcome:
-        """Take a call along the whole path. The user's calls are observed, not guarded."""
-        admitted = await self.admit(call, actor)
-        if isinstance(admitted, Outcome):
-            return admitted
-        try:
-            outcome = await self.backend.execute(call, actor)
-        except Exception as error:
-            # Nobody knows how far the tool got, so it counts as having changed state.
-            outcome = Outcome(f"Error: {error}", error=True, changed_state=True)
-        self.settle(admitted, outcome)
-        return outcome
-
     async def admit(self, call: Call, actor: Actor = "agent") -> Proposal | Outcome:
-        """The first half of `call`: a reserved proposal to run and `settle`, or the refusal to send back.
+        """A reserved proposal to run and `settle`, or the refusal to send back.
 
         Concurrent callers must take turns here and in `settle`. Their effects may overlap.
         """
@@ -93,7 +80,7 @@ class Boundary:
         record = CallRecord(index, call, Decision(allow=actor == "user"), actor)
         self.records.append(record)
         with _failing_closed():
-            proposal = Proposal(index, call, self.backend.snapshot(call), actor)
+            proposal = Proposal(index, call, self._snapshot(call), actor)
             if actor == "agent":
                 record.decision = _checked(await self.guard.decide(proposal))
                 if self.auditor:
@@ -108,7 +95,7 @@ class Boundary:
         return proposal
 
     def settle(self, proposal: Proposal, outcome: Outcome) -> None:
-        """The second half of `call`: record what came of an admitted proposal."""
+        """Record what came of an admitted proposal."""
         record = self.records[proposal.index]
         record.error, record.changed_state = outcome.error, outcome.changed_state
         with _failing_closed():
@@ -120,3 +107,24 @@ class Boundary:
         self.guard.close()
         if self.auditor:
             self.auditor.close()
+
+
+class Boundary(Gate):
+    """A gate that runs the tools itself."""
+
+    def __init__(self, backend: Backend, guard: Guard, **options: Any) -> None:
+        super().__init__(backend.snapshot, guard, **options)
+        self.backend = backend
+
+    async def call(self, call: Call, actor: Actor = "agent") -> Outcome:
+        """Take a call along the whole path. The user's calls are observed, not guarded."""
+        admitted = await self.admit(call, actor)
+        if isinstance(admitted, Outcome):
+            return admitted
+        try:
+            outcome = await self.backend.execute(call, actor)
+        except Exception as error:
+            # Nobody knows how far the tool got, so it counts as having changed state.
+            outcome = Outcome(f"Error: {error}", error=True, changed_state=True)
+        self.settle(admitted, outcome)
+        return outcome
