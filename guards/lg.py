@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from guards.engine import build, client
+from guards.engine import build, client, custom
 from guards.engine.client import Engine, Unreadable
 from guards.engine.protocol import Ask, Deny, Policy
 from guards.engine.session import Session
@@ -21,16 +21,16 @@ def policies() -> list[str]:
 
 
 def describe(policy: str) -> Policy:
-    """A policy's tools and rules."""
-    return client.shared().describe(policy)
+    """The tools and rules of a named policy, or of the one in a Lean file."""
+    return LeanGuard(Context(), policy).policy
 
 
 class LeanGuard(Guard):
     """Gives the engine a conversation's calls, facts, approvals and outcomes, and relays its verdicts.
 
-    `policy` defaults to the context's. The user is reached through the context's screen, and any other
-    approver through `approvers`. `principal` and `session` are what a policy's scopes of those names see,
-    and may be changed between calls.
+    `policy` is a name or the path of a Lean file, and defaults to the context's. The user is reached through
+    the context's screen, and any other approver through `approvers`. `principal` and `session` are what a
+    policy's scopes of those names see, and may be changed between calls.
     """
 
     def __init__(
@@ -51,6 +51,11 @@ class LeanGuard(Guard):
             )
         self.principal = principal
         self.session = session
+        self._version = build.source_hash()
+        if custom.is_file(name):
+            file = custom.PolicyFile.read(name)
+            engine = client.shared(file.executable())
+            name, self._version = engine.policies()[0], file.digest
         self._engine = engine or client.shared()
         self.policy = self._engine.describe(name)
         self._approvers = approvers or {}
@@ -112,7 +117,7 @@ class LeanGuard(Guard):
         self._monitor.close()
 
     def fingerprint(self) -> str:
-        return f"{self.policy.name}@{build.source_hash()}"
+        return f"{self.policy.name}@{self._version}"
 
     def _now(self) -> int:
         return int(self.context.clock() * 1000)

@@ -19,7 +19,7 @@ from guards.errors import GuardError, UserError
 from guards.feedback import Feedback
 from guards.guard import Context, Screen
 from guards.journal import FileJournal, Journal
-from guards.lg import LeanGuard
+from guards.lg import LeanGuard, describe
 from guards.records import Answer, Call, Decision, Message, Outcome, Proposal, Question, Snapshot
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ class Toolbox(Mapping[str, Tool]):
         self._guarded = {name: self._guard(name, tool) for name, tool in self._tools.items()}
         self._facts, self._ask = facts, ask
         self._lock = threading.RLock()
-        name = LeanGuard(Context(), str(policy)).policy.name
+        name = describe(str(policy)).name
         with ExitStack() as stack:
             log = FileJournal(journal) if journal else Journal()
             stack.callback(log.close)

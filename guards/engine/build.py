@@ -4,8 +4,8 @@ import hashlib
 import re
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -69,18 +69,29 @@ def lake_build(folder: Path, *targets: str) -> None:
         raise UserError("\n".join([f"{PROJECT}: the Lean build failed.", *messages]))
 
 
+@contextmanager
+def built(*targets: str) -> Iterator[Path]:
+    """The workspace, with these targets built."""
+    with workspace() as folder:
+        lake_build(folder, *targets)
+        yield folder
+
+
+def cached(digest: str, target: str, make: Callable[[], AbstractContextManager[Path]], what: str) -> Path:
+    """The executable `target`, from the workspace that `make` gives unless it is in the cache."""
+    kept = toolchain.cache_folder() / "engines" / digest
+    if not kept.exists():
+        print(f"Building {what} (once for each version).", file=sys.stderr)
+        with make() as folder:
+            kept.parent.mkdir(exist_ok=True)
+            draft = kept.with_suffix(".draft")
+            shutil.copy(folder / ".lake" / "build" / "bin" / target, draft)
+            draft.replace(kept)
+    return kept
+
+
 def executable() -> Path:
     """The engine that a wheel carries, or else the one built from these sources."""
     if BUNDLED.exists():
         return BUNDLED
-    built = toolchain.cache_folder() / "engines" / source_hash()
-    if not built.exists():
-        with workspace() as folder:
-            if not built.exists():
-                print("Building the Lean engine (once for each version).", file=sys.stderr)
-                lake_build(folder, "engine")
-                built.parent.mkdir(exist_ok=True)
-                draft = built.with_suffix(".draft")
-                shutil.copy(folder / ".lake" / "build" / "bin" / "engine", draft)
-                draft.replace(built)
-    return built
+    return cached(source_hash(), "engine", lambda: built("engine"), "the Lean engine")

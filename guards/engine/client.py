@@ -179,17 +179,16 @@ def _stop(process: subprocess.Popen[bytes], channel: socket.socket) -> None:
 
 
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()
-_shared: Engine | None = None
+_shared: dict[Path | None, Engine] = {}
 _starting = threading.Lock()
 
 
-def shared() -> Engine:
+def shared(executable: Path | None = None) -> Engine:
     """This process's engine, which is built and started on first use, and replaced if it has failed."""
-    global _shared
     with _starting:
-        if _shared is None or not _shared.alive:
-            _shared = Engine([build.executable()])
-        return _shared
+        if executable not in _shared or not _shared[executable].alive:
+            _shared[executable] = Engine([executable or build.executable()])
+        return _shared[executable]
 
 
 def _after_fork() -> None:

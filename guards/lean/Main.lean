@@ -1,8 +1,4 @@
 import Engine.Serve
-import Policies.Dtap
-import Policies.Example
-import Policies.Pact
-import Policies.Tau2
+import Policies.All
 
-open Policies in
-def main : IO UInt32 := LeanGuard.serve (Tau2.policies ++ Pact.policies ++ Dtap.policies ++ [Example.policy])
+def main : IO UInt32 := LeanGuard.serve Policies.all
