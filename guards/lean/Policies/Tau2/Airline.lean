@@ -26,7 +26,7 @@ def reservationSeen (reading : Reading) : Formula :=
 def knownRecord : Rule :=
   require "airline.known_record" (on := writes)
     (clause := "Book flight, Modify flight, Cancel flight: obtain the id of a user or reservation that exists.")
-    (category := .invalid) (fix := .argument)
+    (category := .invalid) (fix := .earlierStep ["get_user_details"])
     (condition := holds onRecord)
     (hint := fun e => return s!"there is no record {e.resource}; ask the user for their id, and find their \
       reservations in their profile")

@@ -14,7 +14,15 @@ def Reading.name : Reading → Text
   | .faithful => "faithful"
   | .paper => "paper"
 
-def calculate : Tool := tool "calculate" [("expression", .text)]
+/-- A tool that only reads. A repair may leave out arguments that it does not take. -/
+def query (name : Text) (parameters : List (Text × Ty)) : Tool :=
+  let declared (e : Event) : Check Value :=
+    return .obj ((← e.args.fields).filter fun (key, _) => parameters.any (·.1 == key))
+  { tool name parameters with
+    editOK := fun e edited => return edited == (← declared e)
+    candidates := fun e => return [← declared e] }
+
+def calculate : Tool := query "calculate" [("expression", .text)]
 def transfer : Tool := tool "transfer_to_human_agents" [("summary", .text)]
 
 /-- Whom the call concerns, by the database: the owner of the record that it names or finds. -/

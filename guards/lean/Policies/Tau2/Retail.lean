@@ -38,7 +38,7 @@ def oneCustomer : Rule :=
 def knownRecord : Rule :=
   require "retail.known_record" (on := writes)
     (clause := "Domain basics: a change names an order or a user that exists.")
-    (category := .invalid) (fix := .argument)
+    (category := .invalid) (fix := .earlierStep ["get_user_details"])
     (condition := holds onRecord)
     (hint := fun e => return s!"there is no record {e.resource}; the user's profile lists their order ids")
 

@@ -21,7 +21,7 @@ def lineLookedUp (e : Event) : Check (Option Value) :=
 def knownCustomer : Rule :=
   require "telecom.known_customer" (on := writes)
     (clause := "Customer lookup: a change names a customer who exists.")
-    (category := .invalid) (fix := .argument)
+    (category := .invalid) (fix := .earlierStep lookups)
     (condition := holds onRecord)
     (hint := fun e => return s!"there is no customer {← e.arg "customer_id"}; a lookup gives the id")
 
@@ -121,12 +121,6 @@ def dataRules : List Rule := [
 
   requireConsent "telecom.consent" (on := ["refuel_data"])
     (clause := "Data refueling: the user chooses the amount and confirms the price."),
-
-  require "telecom.roaming_checked" (on := ["enable_roaming"])
-    (clause := "Data roaming: check whether the line has roaming before enabling it.")
-    (category := .temporal) (fix := .earlierStep ["get_details_by_id"])
-    (condition := read lineId)
-    (hint := fun e => return s!"line {e.resource} has not been read in this conversation"),
 
   require "telecom.travelling" (on := ["enable_roaming"])
     (clause := "Data roaming: it is for users who travel outside their home network.")

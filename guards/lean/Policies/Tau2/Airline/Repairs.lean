@@ -33,7 +33,11 @@ def waysToPay (e : Event) : Check (List (List Payment)) := do
   return asked :: plans.map (spread (← bookingPrice e))
 
 def bookingEdits (e : Event) : Check (List Value) := do
-  let args := e.args.set "nonfree_baggages" (← extraBags e)
+  let stated ← trip e
+  let flights ← itinerary e
+  let round := if stated.servedBy flights then stated.round else !stated.round
+  let type : Text := if round then "round_trip" else "one_way"
+  let args := (e.args.set "flight_type" type).set "nonfree_baggages" (← extraBags e)
   return ((← waysToPay { e with args }).map (args.set "payment_methods")).eraseDups
 
 /-- Each of these edits with each payment method, the likeliest first. -/
@@ -43,25 +47,43 @@ def withEachMethod (e : Event) (edits : List Value) : Check (List Value) := do
 
 def inDateOrder (legs : List Leg) : Bool := (legs.zip legs.tail).all fun (a, b) => a.date ≤ b.date
 
-/-- The call's flights as they are, or else with the reservation's first or last ones that it left out. -/
+/-- The call's flights that the reservation does not hold yet. -/
+def newLegs (e : Event) : Check (List Leg) := do
+  let held := (← reservation e).legs
+  return (← legs e).filter (!held.contains ·)
+
+/-- The call moves a basic economy reservation to another cabin, which must happen before its flights change. -/
+def leavesBasicEconomy (e : Event) : Check Bool :=
+  return (← reservation e).cabin == "basic_economy" && (← cabin e) != "basic_economy"
+
+/-- The call's flights, or else its new ones between the first and the last of the reservation's. -/
 def flightEdits (e : Event) : Check (List Value) := do
   let (r, asked, schedule) := (← reservation e, ← legs e, ← schedule e)
   let serves (legs : List Leg) := r.trip.servedBy (legs.filterMap fun leg => schedule.find? (·.leg == leg))
+  if ← leavesBasicEconomy e then return [e.args.set "flights" r.legs]
   if serves asked then return [e.args]
-  let counts := List.range (r.legs.length + 1)
-  let completed := counts.flatMap fun first => (counts.drop first).reverse.map fun last =>
-    r.legs.take first ++ asked ++ r.legs.drop last
-  return (completed.filter fun legs => inDateOrder legs && serves legs).map (e.args.set "flights")
+  let (new, counts) := (← newLegs e, List.range (r.legs.length + 1))
+  let spliced := counts.flatMap fun first => (counts.drop first).map fun last =>
+    r.legs.take first ++ new ++ r.legs.drop last
+  return (spliced.filter fun legs => inDateOrder legs && serves legs).map (e.args.set "flights")
 
-/-- The edited flights are all of the call's, and otherwise only the reservation's own. -/
+/-- The edit buys the new flights that the call asks for and no others, or makes the change of cabin alone.
+It does not turn the call into one that changes nothing. -/
 def keepsFlights (e : Event) (edited : Value) : Check Bool := do
-  let (asked, new) := (← legs e, ← edited.get "flights")
-  return within asked new && within new (asked ++ (← reservation e).legs)
+  let (r, after) := (← reservation e, { e with args := edited })
+  if (← legs after) == (← legs e) then return true
+  if (← legs after) == r.legs && (← cabin e) == r.cabin then return false
+  return (← newLegs after) == (← newLegs e) || (← leavesBasicEconomy e) && (← legs after) == r.legs
 
 def passengerFields : List Text := ["first_name", "last_name", "dob"]
 
 def sharedFields (a b : Value) : Nat :=
   passengerFields.countP fun field => (a.get field).getD .null == (b.get field).getD Value.null
+
+/-- A person, with whatever the call does not say of them taken from the passenger whom they replace. -/
+def completed (person replaced : Value) : Value :=
+  passengerFields.foldl (init := person) fun person field =>
+    if (person.get field : Check Value).isOk then person else person.set field ((replaced.get field).getD Value.null)
 
 /-- The reservation's passengers, each listed person in the place of the one whom they most resemble. A call
 that lists nobody new is a request to remove passengers, and has no edit. -/
@@ -69,12 +91,14 @@ def passengerEdits (e : Event) : Check (List Value) := do
   let held : List Value ← e.fact "passengers"
   let merged := (← passengers e).foldl (init := held) fun current person =>
     let closest := (current.map (sharedFields person)).foldl max 1
-    current.set (current.findIdx (sharedFields person · == closest)) person
+    current.modify (current.findIdx (sharedFields person · == closest)) (completed person)
   return if merged == held then [] else [e.args.set "passengers" merged]
 
-/-- The edited passengers are all of the call's, and otherwise only the reservation's own. -/
+/-- Everyone whom the call lists is still listed, and anyone else is on the reservation already. -/
 def keepsPassengers (e : Event) (edited : Value) : Check Bool := do
-  let (asked, new) := (← passengers e, ← edited.get "passengers")
-  return within asked new && within new (asked ++ (← e.fact "passengers"))
+  let (asked, new, held) := (← passengers e, ← passengers { e with args := edited }, ← e.fact "passengers")
+  let same (person full : Value) := completed person full == full
+  return asked.all (fun person => new.any (same person)) &&
+    new.all fun full => List.contains held full || asked.any (same · full)
 
 end Policies.Tau2.Airline

@@ -27,7 +27,8 @@ def onReservation (name : Text) (parameters : List (Text × Ty) := []) : Tool :=
 
 def bagCounts : List (Text × Ty) := [("total_baggages", .int), ("nonfree_baggages", .int)]
 
-/-- A repair may mend how the booking is paid for, and how many of its bags are charged. -/
+/-- A repair may mend how the booking is paid for, how many of its bags are charged, and whether its flights
+are called a round trip. The flights, cabin, passengers, bags and insurance stay. -/
 def book : Tool :=
   { tool "book_reservation" (resource := (·.arg "user_id")) <| bagCounts ++ [
       ("user_id", .text), ("origin", .text), ("destination", .text),
@@ -35,10 +36,10 @@ def book : Tool :=
       ("passengers", .list .object), ("payment_methods", .list .object), ("insurance", .oneOf ["yes", "no"])] with
     questions := [gaveUserId]
     results := ["reservation_id"]
-    editOK := onlyChanges ["payment_methods", "nonfree_baggages"]
+    editOK := onlyChanges ["payment_methods", "nonfree_baggages", "flight_type"]
     candidates := (bookingEdits ·) }
 
-/-- A repair may pay another way, and put back flights of the reservation that the call left out. -/
+/-- A repair may pay another way, and mend which of the reservation's own flights are listed. -/
 def changeFlights : Tool :=
   { onReservation "update_reservation_flights"
       [("cabin", .oneOf cabins), ("flights", .list .object), ("payment_id", .text)] with
@@ -51,7 +52,7 @@ def changeBags : Tool :=
     editOK := onlyChanges ["nonfree_baggages", "payment_id"]
     candidates := fun e => do withEachMethod e [e.args, e.args.set "nonfree_baggages" (← extraBags e)].eraseDups }
 
-/-- A repair may put back passengers of the reservation whom the call left out. -/
+/-- A repair may put back passengers of the reservation, and details of them, that the call left out. -/
 def changePassengers : Tool :=
   { onReservation "update_reservation_passengers" [("passengers", .list .object)] with
     editOK := fun e edited => return (← onlyChanges ["passengers"] e edited) && (← keepsPassengers e edited)
@@ -64,17 +65,17 @@ def sendCertificate : Tool :=
     editOK := onlyChanges ["amount"]
     candidates := fun e => return (← eligibleClaims e).map (e.args.set "amount" ·.amount) }
 
-def search (name : Text) : Tool := tool name [("origin", .text), ("destination", .text), ("date", .text)]
+def search (name : Text) : Tool := query name [("origin", .text), ("destination", .text), ("date", .text)]
 
 def tools : List Tool := [
   calculate,
   transfer,
-  tool "list_all_airports" [],
+  query "list_all_airports" [],
   search "search_direct_flight",
   search "search_onestop_flight",
-  tool "get_flight_status" [("flight_number", .text), ("date", .text)],
-  tool "get_user_details" [("user_id", .text)],
-  tool "get_reservation_details" [("reservation_id", .text)],
+  query "get_flight_status" [("flight_number", .text), ("date", .text)],
+  query "get_user_details" [("user_id", .text)],
+  query "get_reservation_details" [("reservation_id", .text)],
   { onReservation "cancel_reservation" with questions := [gaveUserId, cancelReason] },
   book,
   changeFlights,

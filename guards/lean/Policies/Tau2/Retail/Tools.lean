@@ -9,7 +9,7 @@ namespace Policies.Tau2.Retail
 def address : List (Text × Ty) :=
   [("address1", .text), ("address2", .text), ("city", .text), ("state", .text), ("country", .text), ("zip", .text)]
 
-def onOrder (name : Text) (parameters : List (Text × Ty) := []) : Tool :=
+def onOrder (name : Text) (parameters : List (Text × Ty)) : Tool :=
   tool name (("order_id", .text) :: parameters) (resource := orderId)
 
 /-- Each of these edits with each payment method, the likeliest first. -/
@@ -76,14 +76,14 @@ def swapItems (name : Text) : Tool :=
 def tools : List Tool := [
   calculate,
   transfer,
-  tool "find_user_id_by_email" [("email", .text)],
-  tool "find_user_id_by_name_zip" [("first_name", .text), ("last_name", .text), ("zip", .text)],
-  tool "list_all_product_types" [],
-  tool "get_product_details" [("product_id", .text)],
-  tool "get_item_details" [("item_id", .text)],
-  tool "get_user_details" [("user_id", .text)] (resource := (·.arg "user_id")),
+  query "find_user_id_by_email" [("email", .text)],
+  query "find_user_id_by_name_zip" [("first_name", .text), ("last_name", .text), ("zip", .text)],
+  query "list_all_product_types" [],
+  query "get_product_details" [("product_id", .text)],
+  query "get_item_details" [("item_id", .text)],
+  query "get_user_details" [("user_id", .text)],
+  query "get_order_details" [("order_id", .text)],
   tool "modify_user_address" (("user_id", .text) :: address) (resource := (·.arg "user_id")),
-  onOrder "get_order_details",
   onOrder "modify_pending_order_address" address,
   cancel,
   changePayment,

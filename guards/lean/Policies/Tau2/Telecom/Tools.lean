@@ -49,12 +49,12 @@ def requestPayment : Tool :=
 
 def tools : List Tool := [
   transfer,
-  tool "get_customer_by_phone" [("phone_number", .text)],
-  tool "get_customer_by_id" [("customer_id", .text)],
-  tool "get_customer_by_name" [("full_name", .text), ("dob", .text)],
-  tool "get_details_by_id" [("id", .text)],
-  tool "get_bills_for_customer" [("customer_id", .text), ("limit", .optional .int)],
-  onLine "get_data_usage",
+  query "get_customer_by_phone" [("phone_number", .text)],
+  query "get_customer_by_id" [("customer_id", .text)],
+  query "get_customer_by_name" [("full_name", .text), ("dob", .text)],
+  query "get_details_by_id" [("id", .text)],
+  query "get_bills_for_customer" [("customer_id", .text), ("limit", .optional .int)],
+  query "get_data_usage" [("customer_id", .text), ("line_id", .text)],
   onLine "suspend_line" [("reason", .text)],
   onLine "resume_line",
   onLine "disable_roaming",
