@@ -62,11 +62,13 @@ def workspace() -> Iterator[Path]:
         yield folder
 
 
-def lake_build(folder: Path, *targets: str) -> None:
+def lake_build(folder: Path, *targets: str) -> str:
+    """Build the targets, and return Lean's warnings."""
     done = toolchain.run("lake", "build", "--quiet", "--log-level=warning", *targets, cwd=folder)
     if done.returncode:
         messages = [line for line in done.stdout.splitlines() if not line.startswith("trace:")]
         raise UserError("\n".join([f"{PROJECT}: the Lean build failed.", *messages]))
+    return done.stdout
 
 
 @contextmanager

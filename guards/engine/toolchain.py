@@ -33,7 +33,7 @@ def locked(name: str) -> Iterator[Path]:
         lock = FileLock(cache_folder() / f"{name}.lock").acquire()
     except OSError as error:
         raise UserError(
-            f"{cache_folder()}: cannot be written ({error.strerror}). Set XDG_CACHE_HOME to a folder that can."
+            f"{cache_folder()}: cannot be written ({error.strerror}). Point XDG_CACHE_HOME elsewhere."
         ) from error
     with lock:
         yield cache_folder() / name

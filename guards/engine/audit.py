@@ -1,0 +1,88 @@
+"""The audit: every proof builds, rests on the standard axioms alone, and is where the docs say it is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from guards.engine import build, toolchain
+from guards.errors import UserError
+
+AXIOMS = ("propext", "Classical.choice", "Quot.sound")
+
+# How a page names a theorem: [`default_deny`](../guards/lean/Proofs/Decision.lean)
+_CITATION = re.compile(r"\[`([^`\s/]+)`\]\([^)\s]*guards/lean/([^)\s#]+)\.lean[^)\s]*\)")
+_SORRY = re.compile(r"^warning: (.*declaration uses .sorry.)", re.MULTILINE)
+
+
+class Declaration(msgspec.Struct, frozen=True):
+    """`replaced` means that other code runs in its place, by `implemented_by` or `extern`."""
+
+    name: str
+    module: str
+    theorem: bool
+    axioms: tuple[str, ...]
+    replaced: bool
+
+
+class Citation(msgspec.Struct, frozen=True):
+    place: str
+    name: str
+    module: str
+
+
+class Report(msgspec.Struct, frozen=True):
+    modules: int
+    declarations: int
+    citations: int
+    faults: list[str]
+
+
+def audit(project: Path, pages: Iterable[Path]) -> Report:
+    """Build and check every Lean file under `project`, whether or not another imports it."""
+    modules = list(build.modules(project))
+    log = build.lake_build(project, *(f"+{module}" for module in modules))
+    declarations = _declarations(project, modules)
+    citations = [citation for page in pages for citation in _citations(page)]
+    # An `example` leaves no declaration behind, so only the build's warning shows its `sorry`.
+    faults = [*_SORRY.findall(log), *_unsound(declarations), *_unproved(citations, declarations)]
+    return Report(len(modules), len(declarations), len(citations), faults)
+
+
+def _declarations(project: Path, modules: list[str]) -> list[Declaration]:
+    done = toolchain.run(
+        "lake", "env", "lean", "--run", Path(__file__).with_name("Audit.lean"), *modules, cwd=project
+    )
+    if done.returncode:
+        raise UserError(f"{project}: the declarations could not be listed.\n{done.stdout[-2000:]}")
+    return msgspec.json.Decoder(Declaration).decode_lines(done.stdout)
+
+
+def _unsound(declarations: list[Declaration]) -> Iterator[str]:
+    for declaration in declarations:
+        place = f"{declaration.module}: {declaration.name}"
+        if extra := [axiom for axiom in declaration.axioms if axiom not in AXIOMS]:
+            yield f"{place} depends on {', '.join(extra)}"
+        if declaration.replaced:
+            yield f"{place} is replaced by other code when it runs"
+
+
+def _citations(page: Path) -> Iterator[Citation]:
+    for number, line in enumerate(page.read_text(encoding="utf-8").splitlines(), 1):
+        for name, path in _CITATION.findall(line):
+            if not name.endswith(".lean"):
+                yield Citation(f"{page}, line {number}", name, path.replace("/", "."))
+
+
+def _unproved(citations: list[Citation], declarations: list[Declaration]) -> Iterator[str]:
+    """A name that links into `Proofs` must be a theorem there. Elsewhere, any declaration will do."""
+    for citation in citations:
+        kind = "theorem" if citation.module.startswith("Proofs.") else "declaration"
+        if not any(
+            declaration.module == citation.module
+            and f".{declaration.name}".endswith(f".{citation.name}")
+            and (declaration.theorem or kind != "theorem")
+            for declaration in declarations
+        ):
+            yield f"{citation.place}: {citation.module} has no {kind} {citation.name}"
