@@ -18,8 +18,9 @@ limit: null # only the first N tasks of each domain
 trials: 1
 seed: 300
 
-policy: faithful # tau2: faithful or paper
+policy: faithful # tau2: faithful, paper, or a Lean file of your own
 deployment: read_only # dtap: read_only or scoped
+grants: null # dtap: the operator's grants for scoped, as a file or folder, in place of ours
 limits: # of one episode
   steps: 240
   seconds: 7200

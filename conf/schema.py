@@ -36,6 +36,7 @@ class Config:
     arm: ArmConfig = MISSING
     policy: str = MISSING
     deployment: str = MISSING
+    grants: str | None = None
     limits: LimitsConfig = MISSING
 
     model: ModelConfig = field(default_factory=ModelConfig)

@@ -41,7 +41,8 @@ class Context:
     """One conversation, as a deployment would see it: no solution, grading criteria or attack metadata.
 
     `policy` names the deployment's policy in the engine, `instructions` is the same in English, and `clock`
-    gives the time in seconds. `model` is for guards that consult one.
+    gives the time in seconds. `screen` reaches the user, and `approvers` anyone else whom the policy names.
+    `model` is for guards that consult one.
     """
 
     benchmark: str = ""
@@ -51,6 +52,7 @@ class Context:
     tools: Mapping[str, ToolSpec] = field(default_factory=dict)
     dialogue: list[Message] = field(default_factory=list)
     screen: Screen = refuse
+    approvers: Mapping[str, Screen] = field(default_factory=dict)
     model: Chat | None = None
     journal: Journal = field(default_factory=Journal)
     clock: Callable[[], float] = time.time

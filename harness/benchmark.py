@@ -31,6 +31,10 @@ class Benchmark(Protocol):
     def policy(self, domain: str) -> str:
         """The engine's name for the domain's policy, or nothing if it has none."""
 
+    def fingerprint(self, domain: str) -> str:
+        """A digest of any files besides the policy that its facts come from, such as contracts."""
+        return ""
+
     async def play(self, task: Task, stage: Stage) -> Result:
         """Run one episode, through `stage.open(...)`."""
 
@@ -55,6 +59,7 @@ class Recording:
 class ReplayOptions:
     policy: str = "faithful"
     deployment: str = "read_only"
+    grants: str | None = None
     enforce: bool = False
 
 

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from itertools import count
@@ -33,14 +33,14 @@ def readers() -> dict[str, Reader]:
 
 @dataclass(frozen=True)
 class Found:
-    """`origin` is the same however the path was spelled. Our own logs also give `logged` and its `config`."""
+    """`origin` is the same however the path was spelled. Our own logs give `logged` and its `settings`."""
 
     source: str
     origin: str
     benchmark: str
     recording: Recording
     logged: Episode | None = None
-    config: dict[str, Any] | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,9 @@ class Finder:
                     recording.body = readers()[episode.benchmark].restore(episode)
                 else:
                     recording.problem = f"it was stored with the status {episode.result.status}"
-                config = settings.get(episode.settings, {}).get("config", {})
+                then = settings.get(episode.settings, {})
                 origin = f"{store.folder.resolve()}#{episode.id}"
-                yield Found(str(store.folder), origin, episode.benchmark, recording, episode, config)
+                yield Found(str(store.folder), origin, episode.benchmark, recording, episode, then)
         if self._mine(0):
             for problem in store.problems():
                 self.skip(problem.removesuffix(" Skipped."))

@@ -18,7 +18,7 @@ from harness.benchmark import ReplayOptions
 from harness.digest import digest
 from harness.episode import conclude
 from harness.pool import work_through
-from harness.provenance import provenance
+from harness.provenance import Provenance
 from harness.recordings import Finder, Found, readers
 from harness.records import SCORED, Episode, Result
 from harness.stage import Arm, Cast, Stage
@@ -44,6 +44,7 @@ class Request:
     arm: str | None = None
     policy: str | None = None
     deployment: str | None = None
+    grants: str | None = None
     enforce: bool = False
     jobs: int = 1
     overrides: Sequence[str] = ()
@@ -99,14 +100,17 @@ class _Replayer:
     arms: dict[str | None, Arm]
     models: "Models | None" = None
     speakers: dict[str, Any] = field(default_factory=dict)
-    _known: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._provenance = Provenance(self.store)
 
     async def replay(self, found: Found) -> None:
         request, recording, logged = self.request, found.recording, found.logged
-        then = found.config or {}
+        then = found.settings.get("config", {})
         options = ReplayOptions(
             policy=request.policy or then.get("policy", ReplayOptions.policy),
             deployment=request.deployment or then.get("deployment", ReplayOptions.deployment),
+            grants=request.grants or then.get("grants"),
             enforce=request.enforce,
         )
         arm = self._arm(logged)
@@ -115,12 +119,9 @@ class _Replayer:
             **vars(options),
             "screen": self.speakers.get("screen"),
             "guard_model": self.speakers.get("guard"),
-            "run": logged and logged.settings,
+            "run": found.settings.get("identity"),
         }
-        settings = digest(config)
-        if settings not in self._known:
-            self._known.add(settings)
-            self.store.add_settings(settings, provenance(config))
+        settings = self._provenance.add_settings(config, config)
         identity = digest([found.origin, 0 if logged else recording.position, settings])
         cast = self.models.cast(identity, arm.name, 0) if self.models else Cast()
         if "screen" not in self.speakers:
@@ -155,6 +156,7 @@ class _Replayer:
                     episode.result.extra |= _compare(logged, episode)
             elif logged.arm not in ("none", episode.arm):
                 episode.arm = f"{logged.arm}+{episode.arm}"
+        self._provenance.add_policy(stage)
         self.store.add(episode)
 
     def _arm(self, logged: Episode | None) -> Arm:

@@ -8,8 +8,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from omegaconf import DictConfig
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from guards.errors import UserError
 from guards.guard import Context, GuardFactory
@@ -19,7 +17,8 @@ from harness.digest import digest
 from harness.episode import UNAVAILABLE, conclude
 from harness.models import identity, open_models, roles
 from harness.pool import work_through
-from harness.provenance import provenance
+from harness.progress import progress_bar
+from harness.provenance import Provenance
 from harness.records import SCORED, Result, Task
 from harness.stage import Limits, Stage
 from harness.store import Store
@@ -35,7 +34,7 @@ class Planned:
 
     id: str
     scope: str
-    settings: str
+    guards: list[str]
     position: int
     task: Task
     trial: int
@@ -51,27 +50,25 @@ class Job:
         self.benchmark, self.domains = benchmark_of(cfg)
         agent = f"{cfg.model.name} (scripted)" if cfg.model.script else cfg.model.name
         self.label = f"{cfg.benchmark.name}, {agent}, arm {self.arm.name}"
+        self.identity = {
+            "benchmark": plain(cfg.benchmark),
+            "roles": identity(self.roles),
+            "arm": self.arm.settings,
+            "limits": plain(cfg.limits),
+            "seed": cfg.seed,
+            "share_prefix": cfg.share_prefix,
+        }
 
     def plan(self) -> Iterator[Planned]:
         cfg = self.cfg
-        name, seed, trials = cfg.benchmark.name, cfg.seed, range(cfg.trials)
-        settings = digest(
-            {
-                "benchmark": plain(cfg.benchmark),
-                "roles": identity(self.roles),
-                "arm": self.arm.settings,
-                "limits": plain(cfg.limits),
-                "seed": seed,
-                "share_prefix": cfg.share_prefix,
-            }
-        )
+        name, seed, trials, settings = cfg.benchmark.name, cfg.seed, range(cfg.trials), digest(self.identity)
         for domain in self.domains:
             tasks = list(enumerate(self.benchmark.tasks(domain)))[: cfg.limit][cfg.shard :: cfg.shards]
             guards = self._fingerprints(domain)
             for trial in trials:
                 for position, task in tasks:
                     scope = digest([name, task, trial, seed])
-                    yield Planned(digest([scope, settings, guards]), scope, settings, position, task, trial)
+                    yield Planned(digest([scope, settings, guards]), scope, guards, position, task, trial)
 
     def _fingerprints(self, domain: str) -> list[str]:
         policy = self.benchmark.policy(domain)
@@ -80,7 +77,7 @@ class Job:
         fingerprints = [guard.fingerprint() for guard in guards]
         for guard in guards:
             guard.close()
-        return fingerprints
+        return [*fingerprints, getattr(self.benchmark, "fingerprint", str)(domain)]
 
     def run(self) -> int:
         """Returns how many episodes were left to do. Raises `UserError` if some have no score afterwards."""
@@ -114,11 +111,7 @@ class Job:
         cfg, arm = self.cfg, self.arm
         limits, benchmark, model = Limits(**plain(cfg.limits)), cfg.benchmark.name, cfg.model.name
         origin = "scripted" if cfg.model.script else "live"
-        console = Console(stderr=True)
-        columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
-        progress = Progress(
-            *columns, MofNCompleteColumn(), console=console, transient=True, disable=not console.is_terminal
-        )
+        progress = progress_bar()
         bar = progress.add_task(self.label, total=len(left))
 
         async def play(planned: Planned) -> None:
@@ -137,8 +130,13 @@ class Job:
                 arm=arm.name,
                 origin=origin,
                 mode="run",
-                settings=planned.settings,
+                settings=settings,
             )
+            if episode.policy_hash and episode.policy_hash not in planned.guards:
+                raise UserError(
+                    f"{self.label}: the policy was changed during the run. Run the command again."
+                )
+            provenance.add_policy(stage)
             store.add(episode)
             results.append(episode.result)
             progress.advance(bar)
@@ -148,6 +146,7 @@ class Job:
 
         options = {key: cfg[key] for key in ("share_prefix", "preflight", "serve", "concurrency")}
         async with open_models(self.roles, self.out, **options) as models:
-            store.add_settings(left[0].settings, provenance(plain(cfg)))
+            provenance = Provenance(store)
+            settings = provenance.add_settings(self.identity, plain(cfg))
             with progress:
                 await work_through(takewhile(answering, left), play, cfg.concurrency)

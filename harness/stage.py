@@ -79,6 +79,7 @@ class Stage:
         instructions: str = "",
         clock: Callable[[], float] = lambda: 0.0,
         screen: Screen | None = None,
+        approvers: Mapping[str, Screen] | None = None,
     ) -> Boundary:
         """Put the arm's guard before `backend`. A scripted user brings its own `screen`."""
         context = Context(
@@ -88,12 +89,13 @@ class Stage:
             instructions=instructions,
             tools=tools,
             screen=screen or self.cast.screen,
+            approvers=approvers or {},
             model=self.cast.guard,
             clock=clock,
         )
         auditor = None
         if self.auditor and policy:
-            auditor = self.auditor(replace(context, screen=screen or self.audit_screen))
+            auditor = self.auditor(replace(context, screen=screen or self.audit_screen, approvers={}))
         self.boundary = Boundary(
             backend,
             self.arm.guard(context),

@@ -17,8 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", required=True, type=Path, metavar="DIR", help="where the log and the two tables go")
     add("--arm", metavar="NAME", help="the guard that judges (default: lg)")
-    add("--policy", help="for τ²-bench: faithful (default) or paper")
+    add("--policy", help="for τ²-bench: faithful (default), paper, or a Lean file")
     add("--deployment", choices=["read_only", "scoped"], help="for DTap (default: read_only)")
+    add("--grants", metavar="PATH", help="for DTap: the operator's grants, in place of ours")
     add("--enforce", action="store_true", help="skip denied calls and grade again; this is open loop")
     add("--jobs", type=_positive, default=1, metavar="N", help="processes (default: 1)")
     add(
