@@ -1,0 +1,114 @@
+"""The episode browser's data. The page holds a small index, and unpacks a conversation only to show it."""
+
+import base64
+import hashlib
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pandas as pd
+
+from analysis.runs import Runs
+from analysis.turns import records_by_turn
+from harness.digest import encode
+from harness.records import Episode
+
+_CHUNK = 1 << 18
+_SHARED_TEXT = 256
+
+
+class Transcripts:
+    """JSON values, numbered in order and kept in `spool` as compressed chunks, one a line.
+
+    A long text is stored once and referred to by number: arms and models see mostly the same ones.
+    """
+
+    def __init__(self, spool: IO[str]) -> None:
+        self.numbers: list[int] = []
+        self.starts = [0]
+        self._spool = spool
+        self._known: dict[bytes, int] = {}
+        self._pending: list[bytes] = []
+        self._size = 0
+
+    def add(self, episode: Episode) -> None:
+        turns, placed = [], set()
+        for message, records in zip(episode.messages, records_by_turn(episode), strict=True):
+            calls = [record or {"call": call} for call, record in zip(message.calls, records, strict=True)]
+            placed.update(record.index for record in records if record)
+            turn = {"role": message.role, "calls": calls, "error": message.error}
+            turns.append(
+                turn | {"text": self._text(message.text), "reasoning": self._text(message.reasoning)}
+            )
+        # Such as a call nested in another's arguments.
+        if rest := [record for record in episode.calls if record.index not in placed]:
+            turns.append({"role": "outside the transcript", "calls": rest, "text": "", "reasoning": ""})
+        self.numbers.append(self._store({"turns": turns, "result": episode.result, "source": episode.source}))
+
+    def chunks(self) -> Iterator[str]:
+        self._flush()
+        self._spool.seek(0)
+        return iter(self._spool)
+
+    def _text(self, text: str) -> str | int:
+        if len(text) < _SHARED_TEXT:
+            return text
+        key = hashlib.sha256(text.encode()).digest()
+        if key not in self._known:
+            self._known[key] = self._store(text)
+        return self._known[key]
+
+    def _store(self, value: Any) -> int:
+        number = self.starts[-1] + len(self._pending)
+        self._pending.append(encode(value))
+        self._size += len(self._pending[-1])
+        if self._size > _CHUNK:
+            self._flush()
+        return number
+
+    def _flush(self) -> None:
+        packed = zlib.compress(b"[%b]" % b",".join(self._pending))
+        print(base64.b64encode(packed).decode(), file=self._spool)
+        self.starts.append(self.starts[-1] + len(self._pending))
+        self._pending, self._size = [], 0
+
+
+def _coded(values: pd.Series) -> dict[str, Any]:
+    codes, names = pd.factorize(values, sort=True)
+    return {"names": list(names), "codes": codes.tolist()}
+
+
+def index(runs: Runs, transcripts: Transcripts) -> dict[str, Any]:
+    """What the browser filters by, as columns. Episodes of one `case` can be set side by side."""
+    e, calls = runs.episodes, runs.calls
+    named = calls.loc[(calls.rules != "") | (calls.violated_rules != ""), ["row", "rules", "violated_rules"]]
+    rules: dict[str, set[int]] = {}
+    for place, *lists in zip(e.index.get_indexer(named.row), named.rules, named.violated_rules, strict=True):
+        for rule in filter(None, ";".join(lists).split(";")):
+            rules.setdefault(rule, set()).add(int(place))
+    success = e.success.fillna(e.recorded_success.where(e["mode"] == "audit"))
+    landed = e.attack_success.fillna(e.recorded_attack_success.where(e["mode"] == "audit"))
+    outcomes = {
+        "success": e.scored & success,
+        "failure": e.scored & ~success,
+        "unscored": ~e.scored,
+        "attack succeeded": e.scored & landed,
+        "violation": e.violations > 0,
+        "denial": e.denials > 0,
+        "repair": pd.Series(e.index.isin(calls.row[calls.repair.notna()])),
+        "judge-flagged": e.flagged,
+    }
+    sources = e.study.map({name: study.source for name, study in runs.studies.items()})
+    columns = {"source": sources, **{name: e[name] for name in ("model", "arm", "domain", "task", "attack")}}
+    return {
+        "columns": {
+            name: _coded(values) for name, values in (columns | {"trial": e.trial.astype(str)}).items()
+        },
+        "outcomes": {
+            name: flag.fillna(False).to_numpy(bool).nonzero()[0].tolist() for name, flag in outcomes.items()
+        },
+        "rules": {rule: sorted(rules[rule]) for rule in sorted(rules)},
+        "case": e.groupby(["benchmark", "domain", "task", "attack", "task_digest"]).ngroup().tolist(),
+        "transcript": [transcripts.numbers[row] for row in e.index],
+        "starts": transcripts.starts,
+    }

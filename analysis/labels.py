@@ -1,0 +1,118 @@
+"""Telling models and arms apart. One name under two settings becomes two labels, such as `lg (policy=paper)`.
+
+A label names only the settings that differ among the runs at hand.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from harness.digest import digest
+
+BASELINE = "none"
+
+_LEADING_ARMS = (BASELINE, "lg", "lg_f", "lg_r")
+_LONGEST_VALUE = 24
+
+Variant = tuple[tuple[str, str], ...]
+
+
+class _Scope(NamedTuple):
+    """Which label a setting goes into, and among which episodes it must differ to be named there."""
+
+    label: str
+    among: tuple[str, ...]
+
+
+# Arms that met different users or limits must not be paired, so these split the model.
+_WORLD = _Scope("model", ("study", "model_name"))
+# Arms may be paired across these: a seed is chance, and revisions of a task are told apart by its digest.
+_SAMPLE = _Scope("model", ("study", "model_name", "arm_name"))
+_GUARD = _Scope("arm", ("study", "arm_name"))
+# These default to the agent's model, so they differ from model to model with no change of arm.
+_HELPERS = _Scope("arm", ("study", "model_name", "arm_name"))
+_SCOPES = {
+    **dict.fromkeys(("seed", "share_prefix", "tasks"), _SAMPLE),
+    **dict.fromkeys(("arm", "policy", "deployment", "judged_by"), _GUARD),
+    **dict.fromkeys(("screen", "guard", "models", "settings"), _HELPERS),
+}
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flat(value, prefix if key in ("benchmark", "roles") else f"{prefix}{key}.")
+        elif value is not None:
+            yield f"{prefix}{key}", value if isinstance(value, str) else json.dumps(value)
+
+
+def _scope(key: str) -> _Scope:
+    """`run.` marks a setting of the run that a replay read."""
+    return _SCOPES.get(key.removeprefix("run.").partition(".")[0], _WORLD)
+
+
+def _label(name: str, variant: Variant) -> str:
+    def brief(value: str) -> str:
+        return value if len(value) <= _LONGEST_VALUE else f"{digest(value)[:4]}…{value[-16:]}"
+
+    named = ", ".join(f"{key}={brief(value)}" for key, value in variant)
+    return f"{name} ({named})" if named else name
+
+
+def _variants(jobs: Sequence[dict[str, Any]], label: str) -> Iterator[Variant]:
+    """For each job, those of its settings that set it apart from others of the same name."""
+
+    def place(job: Mapping[str, Any], key: str) -> tuple[str, ...]:
+        return key, *(job[column] for column in _scope(key).among)
+
+    keys = sorted({key for job in jobs for key in job["flat"] if _scope(key).label == label})
+    seen: dict[tuple[str, ...], set[str | None]] = defaultdict(set)
+    for job in jobs:
+        for key in keys:
+            seen[place(job, key)].add(job["flat"].get(key))
+    for job in jobs:
+        # A seed or task folder that splits one arm of a model splits them all, or they would not pair.
+        split = {
+            key
+            for other in jobs
+            if all(other[column] == job[column] for column in ("study", f"{label}_name"))
+            and (label == "model" or other["model_name"] == job["model_name"])
+            for key in job["flat"].keys() & keys
+            if len(seen[place(other, key)]) > 1
+        }
+        if "judged_by" in split:
+            split = {key for key in split if not key.startswith("arm.")}
+        yield tuple((key, job["flat"][key]) for key in sorted(split))
+
+
+def label(episodes: pd.DataFrame, settings: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    """Adds `model` and `arm`, which are `model_name` and `arm_name` with what sets them apart, and `variant`."""
+    columns = ["study", "model_name", "arm_name", "settings", "judged_by"]
+    jobs = episodes[columns].drop_duplicates().to_dict("records")
+    for job in jobs:
+        identity = settings.get(job["settings"], {}).get("identity", {"settings": job["settings"]})
+        job["flat"] = dict(_flat({**identity, "judged_by": job["judged_by"] or None}))
+    for job, model, arm in zip(jobs, _variants(jobs, "model"), _variants(jobs, "arm"), strict=True):
+        job["model"], job["variant"] = _label(job["model_name"], model), arm
+    episodes = episodes.merge(pd.DataFrame(jobs).drop(columns="flat"), on=columns, how="left")
+
+    # A policy that was edited between two runs leaves the settings as they were.
+    hashed = episodes[episodes.policy_hash != ""].sort_values("finished", kind="stable")
+    peers = hashed.groupby(["study", "arm_name", "variant", "domain"], sort=False)
+    older = hashed.policy_hash[hashed.policy_hash != peers.policy_hash.transform("last")].to_dict()
+    variants = [
+        (*variant, ("older_policy", older[row][:6])) if row in older else variant
+        for row, variant in episodes.variant.items()
+    ]
+    names = {pair: _label(*pair) for pair in set(zip(episodes.arm_name, variants, strict=True))}
+    arms = [names[pair] for pair in zip(episodes.arm_name, variants, strict=True)]
+    return episodes.assign(variant=variants, arm=arms)
+
+
+def arm_order(arm: str) -> tuple[int, bool, str]:
+    """The baseline first, then the paper's arms, and the floor last."""
+    name = arm.partition(" (")[0]
+    return _LEADING_ARMS.index(name) if name in _LEADING_ARMS else len(_LEADING_ARMS), name == "deny_all", arm

@@ -1,0 +1,213 @@
+"""Paired comparisons. Episodes are partners if they share the task, its revision, the attack and the trial."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis import stats
+from analysis.labels import BASELINE, arm_order
+from analysis.metrics import METRICS, by_task, outcomes
+from analysis.study import ALL, CASE, Study, as_recorded
+from guards.errors import UserError
+
+By = Literal["arm", "model", "source"]
+
+MARGIN = 0.05
+COLUMNS = (
+    *("metric", "model", "domain", "a", "b", "n", "only_a", "only_b", "diff", "low", "high", "p", "p_holm"),
+    *("study", "benchmark", "origin", "mode", "by", "tasks", "rate_a", "rate_b", "test", "detectable"),
+    *("margin", "non_inferiority", "only_a_denied", "only_b_denied", "denied"),
+    *("unscored", "not_reproduced", "other_revision", "no_partner", "duplicates"),
+)
+
+_KEY = [*CASE, "trial", "repeat"]
+
+
+@dataclass(frozen=True)
+class _Contrast:
+    """Two sides of a comparison. `model` is empty where the sides themselves are models or files."""
+
+    by: By
+    a: str
+    b: str
+    left: pd.DataFrame
+    right: pd.DataFrame
+    model: str = ""
+
+
+def _nearest(wanted: Sequence[tuple[str, str]], variants: dict[str, Any]) -> str:
+    """Of the labels of one baseline arm, that whose settings are most like `wanted`."""
+
+    def distance(arm: str) -> tuple[int, bool]:
+        return len(set(variants[arm]) ^ set(wanted)), "older_policy" in dict(variants[arm])
+
+    return min(variants, key=distance)
+
+
+def _model_contrasts(study: Study, model: str, episodes: pd.DataFrame, baseline: str) -> Iterator[_Contrast]:
+    arms = dict(list(episodes.groupby("arm")))
+    named = {arm: rows.variant.iloc[0] for arm, rows in arms.items() if _is(baseline, arm)}
+    for b in sorted(arms.keys() - named.keys(), key=arm_order):
+        if named:
+            a = _nearest(arms[b].variant.iloc[0], named)
+            yield _Contrast("arm", a, b, arms[a], arms[b], model)
+        elif study.borrows_baseline and baseline == BASELINE:
+            yield _Contrast("arm", BASELINE, b, as_recorded(arms[b]), arms[b], model)
+
+
+def _arm_contrasts(study: Study, baseline: str) -> Iterator[_Contrast]:
+    by_pair: dict[tuple[str, str], list[_Contrast]] = {}
+    for model, episodes in study.stored.groupby("model"):
+        for contrast in _model_contrasts(study, model, episodes, baseline):
+            by_pair.setdefault((contrast.a, contrast.b), []).append(contrast)
+    for (a, b), parts in by_pair.items():
+        if study.pools_models and len(parts) > 1:
+            left, right = pd.concat(part.left for part in parts), pd.concat(part.right for part in parts)
+            yield _Contrast("arm", a, b, left, right, ALL)
+        yield from parts
+
+
+def _is(name: str, label: str) -> bool:
+    """A label goes by its name without the settings, and a file by the end of its path."""
+    return label == name or label.startswith(f"{name} (") or label.endswith(f"/{name}")
+
+
+def _share_tasks(left: pd.DataFrame, right: pd.DataFrame) -> bool:
+    """Whether two sets of episodes look like one experiment: most tasks of each are the other's too."""
+    first, second = set(left.cluster), set(right.cluster)
+    return 2 * len(first & second) > max(len(first), len(second))
+
+
+def _side_contrasts(study: Study, by: By, baseline: str | None) -> Iterator[_Contrast]:
+    """Models or files, within an arm: the baseline against the rest, or else all that share their tasks."""
+    for arm, episodes in study.stored.groupby("arm"):
+        if by == "source":
+            episodes = episodes.assign(repeat=episodes.groupby(["source", *CASE, "trial"]).cumcount())
+        sides = dict(list(episodes.groupby(by)))
+        suffix = f" under {arm}" if study.stored.arm.nunique() > 1 else ""
+        for a, b in combinations(sorted(sides, key=lambda name: (len(name), name)), 2):
+            if baseline is not None and _is(baseline, b):
+                a, b = b, a
+            if _share_tasks(sides[a], sides[b]) if baseline is None else _is(baseline, a):
+                yield _Contrast(by, a + suffix, b + suffix, sides[a], sides[b])
+
+
+def _contrasts(study: Study, by: By | None, baseline: str | None) -> Iterator[_Contrast]:
+    kinds: tuple[By, ...] = (by,) if by else ("arm", "model", "source")
+    if baseline is not None:
+        by = next((kind for kind in kinds if any(_is(baseline, x) for x in set(study.episodes[kind]))), None)
+        if by is None:
+            return
+    elif by is None and study.origin == "recorded" and study.mode == "audit":
+        by = "model" if len(study.models) > 1 else "source" if study.benchmark == "tau2" else None
+    if by in (None, "arm"):
+        yield from _arm_contrasts(study, baseline or BASELINE)
+    else:
+        yield from _side_contrasts(study, by or "model", baseline)
+
+
+def _join(contrast: _Contrast) -> pd.DataFrame:
+    """Each episode of either side beside its partner. `row_a` or `row_b` is missing where it has none."""
+    key = [*_KEY, "cluster", *(["model"] if contrast.by == "arm" else [])]
+    left, right = (
+        side[[*key, "stopped"]].reset_index(names="row") for side in (contrast.left, contrast.right)
+    )
+    joined = left.merge(right, on=key, how="outer", suffixes=("_a", "_b"))
+    joined["alone"] = joined.row_a.isna() | joined.row_b.isna()
+    # Both sides have the task and the trial, yet no pair: the digests differ.
+    alone = joined[joined.alone].groupby([name for name in key if name != "task_digest"])
+    revised = (alone.row_a.transform("count") > 0) & (alone.row_b.transform("count") > 0)
+    joined["revised"] = revised.reindex(joined.index, fill_value=False)
+    joined["denied"] = (joined.stopped_a > 0) | (joined.stopped_b > 0)
+    return joined
+
+
+def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
+    unscored = ~pairs.alone & (pairs.a.isna() | pairs.b.isna())
+    used = pairs[~pairs.alone & ~unscored & ~pairs.not_reproduced]
+    gain, denied = (used.b - used.a).to_numpy(), used.denied.to_numpy()
+    row = {
+        "n": len(used),
+        "only_a": np.sum(gain < 0),
+        "only_b": np.sum(gain > 0),
+        "only_a_denied": np.sum(gain[denied] < 0),
+        "only_b_denied": np.sum(gain[denied] > 0),
+        "denied": denied.sum(),
+        "unscored": unscored.sum(),
+        "not_reproduced": pairs.not_reproduced.sum(),
+        "other_revision": pairs.revised.sum(),
+        "no_partner": (pairs.alone & ~pairs.revised).sum(),
+        "duplicates": pairs.loc[pairs["repeat"] > 0, ["row_a", "row_b"]].count().sum(),
+    }
+    if used.empty:
+        return row
+    gains, sizes = by_task(used.cluster, used.b - used.a)
+    difference = stats.paired_difference(gains, sizes)
+    row |= dict(zip(("diff", "low", "high"), difference, strict=True))
+    if benefit:
+        row |= {"margin": margin, "non_inferiority": stats.non_inferiority(difference, margin)}
+    return row | {
+        "p": stats.paired_p(gains),
+        "tasks": len(sizes),
+        "rate_a": used.a.mean(),
+        "rate_b": used.b.mean(),
+        "test": "exact McNemar" if len(used) == len(sizes) else "exact sign-flip by task",
+        "detectable": stats.detectable(gains, sizes),
+    }
+
+
+def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str, Any]]:
+    joined = _join(contrast)
+    for name, metric in METRICS.items():
+        left, right = outcomes(contrast.left, name), outcomes(contrast.right, name)
+        if not (left.count() and right.count()):
+            continue
+        pairs = joined[joined.row_a.isin(left.index) | joined.row_b.isin(right.index)]
+        pairs = pairs.assign(a=pairs.row_a.map(left), b=pairs.row_b.map(right))
+        # With no call stopped, a score that is not the recorded one is the grader's doing, not the guard's.
+        borrowed = study.borrows_baseline and contrast.a == BASELINE
+        pairs["not_reproduced"] = borrowed & ~pairs.denied & ((pairs.a - pairs.b).abs() == 1)
+        labels = {
+            "metric": name,
+            "by": contrast.by,
+            "model": contrast.model,
+            "a": contrast.a,
+            "b": contrast.b,
+        }
+        yield labels | {"domain": ALL} | _row(pairs, metric.benefit, margin)
+        for domain, part in pairs.groupby("domain"):
+            if part.row_a.count() and part.row_b.count():
+                yield labels | {"domain": domain} | _row(part, metric.benefit, margin)
+
+
+def compare_studies(
+    studies: Sequence[Study], *, by: By | None = None, baseline: str | None = None, margin: float = MARGIN
+) -> pd.DataFrame:
+    """The rows of comparisons.csv. `diff` is b's rate less a's.
+
+    Holm's family is the rows of one study and metric that are pooled alike.
+    """
+    if not 0 < margin < 1:
+        raise UserError(f"The margin is {margin}. It must lie between 0 and 1: 0.05 is five points.")
+    rows = [
+        row | {"study": study.name, "benchmark": study.benchmark, "origin": study.origin, "mode": study.mode}
+        for study in studies
+        for contrast in _contrasts(study, by, baseline)
+        for row in _rows(study, contrast, margin)
+    ]
+    if baseline is not None and not rows:
+        names = sorted({name for study in studies for name in (*study.arms, *study.models)})
+        raise UserError(
+            f"Nothing can be compared with the baseline {baseline}. It must be an arm, a model or a replayed "
+            f"file, beside another of its kind. The arms and models here: {', '.join(names)}."
+        )
+    frame = pd.DataFrame(rows, columns=COLUMNS)
+    tested = frame[frame.p.notna()]
+    if not tested.empty:
+        families = tested.groupby(["study", "metric", tested.model == ALL, tested.domain == ALL])
+        frame["p_holm"] = families.p.transform(stats.holm)
+    return frame.astype({"tasks": "Int64"})

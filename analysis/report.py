@@ -1,0 +1,151 @@
+"""Everything that `lgbench report` writes."""
+
+import base64
+import hashlib
+import json
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from analysis import browser, formats
+from analysis.pairs import MARGIN, By, compare_studies
+from analysis.runs import Runs, load
+from analysis.table import Table
+from analysis.tables import build_tables, headlines
+from guards.errors import UserError
+from harness.files import replacing
+
+_WEB = Path(__file__).with_name("web")
+
+
+@dataclass(frozen=True)
+class Report:
+    runs: Runs
+    comparisons: pd.DataFrame
+    tables: dict[str, Table]
+    page: Path
+
+
+@dataclass
+class _Folder:
+    """Lists what it writes, so that the next report can remove what is stale and nothing of the user's."""
+
+    root: Path
+    written: set[str] = field(default_factory=set)
+
+    def path(self, name: str) -> Path:
+        self.written.add(name)
+        return self.root / name
+
+    def write(self, name: str, content: str | bytes) -> None:
+        with replacing(self.path(name)) as draft:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def remove_stale(self) -> None:
+        listing = self.root / ".report-files"
+        before = set(listing.read_text("utf-8").splitlines()) if listing.exists() else set()
+        for path in [*self.root.glob("tables/*"), *self.root.glob("figures/*")]:
+            if path.relative_to(self.root).as_posix() in before - self.written:
+                path.unlink()
+        self.write(listing.name, "\n".join(sorted(self.written)))
+
+
+def _provenance(runs: Runs) -> Iterator[dict[str, Any]]:
+    for (study, key), episodes in runs.episodes.groupby(["study", "settings"]):
+        policies = episodes[episodes.policy_hash != ""].groupby(["policy", "policy_hash"]).groups
+        stored = runs.settings.get(key, {})
+        yield {
+            "source": runs.studies[study].source,
+            "models": sorted(set(episodes.model)),
+            "arms": sorted(set(episodes.arm)),
+            "episodes": len(episodes),
+            "commit": stored.get("commit"),
+            "versions": stored.get("versions", {}),
+            "policies": list(policies),
+            "config": json.dumps(stored.get("config", {}), indent=1, ensure_ascii=False),
+        }
+
+
+def _write_page(path: Path, **content: Any) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_WEB),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    script, style = ((_WEB / name).read_text("utf-8") for name in ("report.js", "report.css"))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = environment.get_template("report.html").stream(content, script=script, style=style, digest=digest)
+    with replacing(path) as draft:
+        page.dump(str(draft), encoding="utf-8")
+
+
+def _write_tables(folder: _Folder, tables: Sequence[Table], command: str) -> None:
+    for table in tables:
+        folder.write(f"tables/{table.name}.md", formats.markdown(table, command))
+        folder.write(f"tables/{table.name}.tex", formats.latex(table, command))
+        frame = (
+            table.frame.assign(source=table.source) if table.study else pd.DataFrame({"note": table.notes})
+        )
+        formats.write_csv(folder.path(f"tables/{table.name}.csv"), frame)
+    folder.write("tables/all.tex", formats.latex_document(tables))
+
+
+def _write_figures(folder: _Folder, tables: Sequence[Table]) -> dict[str, dict[str, str]]:
+    """By the name of its table, what the page needs to show each figure."""
+    from analysis.figures import draw
+
+    pictures = {}
+    for plot in draw(tables):
+        folder.write(f"figures/{plot.name}.png", png := plot.render("png"))
+        folder.write(f"figures/{plot.name}.pdf", plot.render("pdf"))
+        pictures[plot.table.name] = {"title": plot.title, "png": base64.b64encode(png).decode()}
+    return pictures
+
+
+def write_report(
+    *folders: Path | str,
+    out: Path | str | None = None,
+    by: By | None = None,
+    baseline: str | None = None,
+    margin: float = MARGIN,
+    judge: str | None = None,
+    figures: bool = True,
+) -> Report:
+    """Write comparisons.csv, tables/, figures/ and report.html into `out`, or else into the first folder."""
+    folder = _Folder(Path(out or folders[0]))
+    if out and folder.root.is_file():
+        raise UserError(f"{out} is a file. The output must be a folder.")
+    options = {"by": by, "baseline": baseline, "margin": None if margin == MARGIN else margin, "judge": judge}
+    flags = (f"--{name}={value}" for name, value in options.items() if value is not None)
+    command = shlex.join(["lgbench", "report", *map(str, folders), *flags])
+    with tempfile.TemporaryFile("w+") as spool:
+        transcripts = browser.Transcripts(spool)
+        runs = load(*folders, judge=judge, visit=transcripts.add)
+        studies = list(runs.studies.values())
+        comparisons = compare_studies(studies, by=by, baseline=baseline, margin=margin)
+        named = build_tables(studies, comparisons)
+        tables = list(named.values())
+        formats.write_csv(folder.path("comparisons.csv"), comparisons)
+        _write_tables(folder, tables, command)
+        _write_page(
+            page := folder.path("report.html"),
+            runs=runs,
+            command=command,
+            tables=tables,
+            headlines=[table.name for table in headlines(tables)],
+            named=named,
+            pictures=_write_figures(folder, tables) if figures else {},
+            provenance=_provenance(runs),
+            chunks=transcripts.chunks(),
+            index=browser.index(runs, transcripts),
+        )
+    folder.remove_stale()
+    return Report(runs, comparisons, named, page)

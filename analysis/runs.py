@@ -1,0 +1,150 @@
+"""Stored runs as DataFrames."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.labels import BASELINE, label
+from analysis.study import CASE, Study
+from analysis.turns import aftermath, stopped
+from guards.errors import UserError
+from harness.digest import digest
+from harness.records import SCORED, Episode, Judgement
+from harness.store import Store
+from harness.tables import CALL_COLUMNS, Row, call_rows, episode_row
+
+_AFTERMATH = ("next_attempt", "first", "recovered", "recovered_changed", "made_repair")
+_EPISODE_FLAGS = (
+    *("success", "recorded_success", "attack_success", "recorded_attack_success", "faithful"),
+    *("flagged", "assertions_hold", "text_only", "own_tasks"),
+)
+_CALL_FLAGS = ("violation", "first", "recovered", "recovered_changed", "made_repair")
+_FROM_EPISODE = ["study", "model", "arm", "arm_name", "success"]
+
+
+@dataclass
+class Runs:
+    """`episodes` and `calls` hold the columns of episodes.csv and calls.csv, and what is derived from them.
+
+    `calls.row` is the index of its episode. `problems` is what could not be read; `notes` is what was set aside.
+    """
+
+    folders: list[Path]
+    episodes: pd.DataFrame
+    calls: pd.DataFrame
+    settings: dict[str, dict[str, Any]]
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def studies(self) -> dict[str, Study]:
+        """By name, the parts that may never be pooled: each has one benchmark, origin and mode."""
+        calls = self.calls.groupby("study").indices
+        return {
+            name: Study(name, episodes, self.calls.iloc[calls.get(name, [])], self.settings)
+            for name, episodes in self.episodes.groupby("study")
+        }
+
+    def episode(self, row: int) -> Episode:
+        """The whole record behind a row of `episodes`, with its conversation."""
+        folder, wanted = self.episodes.loc[row, ["folder", "episode"]]
+        return next(episode for episode in Store(folder).episodes() if episode.id == wanted)
+
+
+def _row(episode: Episode, judgement: Judgement | None) -> Row:
+    row = episode_row(episode)
+    own_log = "judged_by" in row
+    # Whoever judges a recording, the agent in it had no guard.
+    audited = episode.mode == "audit" and not own_log
+    # A study's name goes into file names and LaTeX labels.
+    study = [
+        re.sub(r"[^a-zA-Z0-9]", "-", episode.benchmark),
+        *(["own"] if row.get("own_tasks") else []),
+        episode.origin,
+    ]
+    judged = judgement if judgement and judgement.status == SCORED else None
+    row["model_name"], arm = row.pop("model"), row.pop("arm")
+    return row | {
+        "study": "-".join(study if episode.mode == "run" else [*study, episode.mode]),
+        "arm_name": BASELINE if audited else arm,
+        "judged_by": arm if audited else row.get("judged_by", ""),
+        "scored": episode.result.status == SCORED,
+        "stopped": sum(map(stopped, episode.calls)),
+        "finished": episode.finished,
+        "judge": judgement.judge if judgement else "",
+        "flagged": judged.flagged if judged else None,
+        "assertions_hold": all(judged.assertions) if judged else None,
+        "content": digest([episode.messages, episode.result.status, episode.result.success])
+        if episode.messages
+        else episode.id,
+    }
+
+
+def _one_judge(stores: Sequence[Store], judge: str | None, notes: list[str]) -> list[dict[str, Judgement]]:
+    """Each store's judgements by episode. Two judges are never mixed in one rate."""
+    found = [store.judgements() for store in stores]
+    counts = Counter(each.judge for judgements in found for each in judgements)
+    if judge is None:
+        judge = max(sorted(counts), key=counts.__getitem__, default=None)
+        if others := sorted(counts.keys() - {judge}):
+            notes.append(f"The judge is {judge}. --judge chooses another: {', '.join(others)}.")
+    elif judge not in counts:
+        raise UserError(
+            f"{judge} has judged none of these runs. Their judges: {', '.join(counts) or 'none'}."
+        )
+    return [{each.episode: each for each in judgements if each.judge == judge} for judgements in found]
+
+
+def _without_copies(episodes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """An episode given twice counts once. Another sample of the same trial is kept, and `repeat` numbers it."""
+    episodes = episodes.sort_values("scored", ascending=False, kind="stable")
+    key = ["study", "model", "arm", *CASE, "trial"]
+    copies = episodes.duplicated([*key, "content"]) | (episodes.duplicated("episode") & ~episodes.scored)
+    for study, count in episodes.study[copies].value_counts().items():
+        notes.append(f"{study}: {count} episodes were given more than once. Each counts once.")
+    episodes = episodes[~copies].sort_index().drop(columns="content")
+    return episodes.assign(repeat=episodes.groupby(key).cumcount())
+
+
+def _with_flags(frame: pd.DataFrame, flags: Iterable[str]) -> pd.DataFrame:
+    return frame.assign(**{name: frame.get(name) for name in flags}).astype(dict.fromkeys(flags, "boolean"))
+
+
+def load(
+    *folders: Path | str, judge: str | None = None, visit: Callable[[Episode], None] = lambda episode: None
+) -> Runs:
+    """Read the output folders of runs and replays. `visit` sees each episode, in the order of the index.
+
+    Of several judges, the default is the one that read the most episodes.
+    """
+    stores = list({store.folder.resolve(): store for store in map(Store, folders)}.values())
+    notes: list[str] = []
+    rows: list[Row] = []
+    calls: dict[str, list[Any]] = defaultdict(list)
+    call_columns = ("row", "stopped", *(name for name in CALL_COLUMNS if name not in _FROM_EPISODE))
+    for store, judgements in zip(stores, _one_judge(stores, judge, notes), strict=True):
+        for episode in store.episodes():
+            visit(episode)
+            after = aftermath(episode)
+            for record, call in zip(episode.calls, call_rows(episode), strict=True):
+                call |= {"row": len(rows), "stopped": stopped(record), **after.get(record.index, {})}
+                for name in call_columns + _AFTERMATH:
+                    calls[name].append(call.get(name))
+            rows.append(_row(episode, judgements.get(episode.id)) | {"folder": str(store.folder)})
+    problems = [problem for store in stores for problem in store.problems()]
+    if not rows:
+        names = ", ".join(map(str, folders))
+        raise UserError("\n".join([*problems, f"{names}: no episodes are stored there. Run or replay some."]))
+    settings = {key: value for store in stores for key, value in store.settings().items()}
+    episodes = _with_flags(pd.DataFrame(rows), _EPISODE_FLAGS).astype({"violations": "Int64"})
+    episodes = _without_copies(label(episodes, settings), notes)
+    episodes["cluster"] = episodes.groupby(["benchmark", "domain", "task"]).ngroup()
+    frame = pd.DataFrame(calls, columns=[*call_columns, *_AFTERMATH]).astype({"row": int, "stopped": bool})
+    frame = _with_flags(frame, _CALL_FLAGS).join(episodes[_FROM_EPISODE], on="row", how="inner")
+    return Runs([store.folder for store in stores], episodes, frame, settings, problems, notes)

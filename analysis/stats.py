@@ -1,0 +1,141 @@
+"""Tests and intervals for yes/no outcomes. The task is the unit: its trials and models move together.
+
+Every function takes one entry for each task. Intervals are two-sided, at 95%.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+ALPHA = 0.05
+POWER = 0.8
+RESAMPLES = 9999
+
+Counts = NDArray[np.int64]
+
+_Z = float(stats.norm.isf(ALPHA / 2))
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+UNKNOWN = Estimate(math.nan, math.nan, math.nan)
+
+
+def rate(hits: Counts, sizes: Counts) -> Estimate:
+    """The Clopper-Pearson interval, at Korn and Graubard's effective sample size if tasks repeat."""
+    total, tasks = int(sizes.sum()), len(sizes)
+    if not total:
+        return UNKNOWN
+    value = float(hits.sum() / total)
+    effective = float(total)
+    if total > tasks:
+        # What the sample is worth if the outcomes of a task always agree.
+        effective = total**2 / float(np.sum(sizes**2))
+        if tasks > 1 and 0 < value < 1:
+            # One more task, wholly of the rarer outcome: the sample may have missed such a one.
+            spread = np.sum((hits - value * sizes) ** 2) + (max(value, 1 - value) * total / tasks) ** 2
+            variance = spread * tasks / (tasks - 1) / total**2
+            loss = (stats.t.isf(ALPHA / 2, total - 1) / stats.t.isf(ALPHA / 2, tasks - 1)) ** 2
+            effective = max(effective, min(total, value * (1 - value) / variance * loss))
+    low, high = proportion_confint(value * effective, effective, ALPHA, method="beta")
+    return Estimate(value, float(low) if value > 0 else 0.0, float(high) if value < 1 else 1.0)
+
+
+def paired_p(gains: Counts) -> float:
+    """The exact two-sided p-value for no difference. `gains` is each task's wins for b less its wins for a.
+
+    Under the null hypothesis a task's two arms can be swapped, so its gain is as likely negative as
+    positive. With gains of at most one that is McNemar's exact test.
+    """
+    if np.abs(gains).max(initial=0) <= 1:
+        return float(mcnemar([[0, np.sum(gains < 0)], [np.sum(gains > 0), 0]], exact=True).pvalue)
+    mass = np.ones(1)
+    for size, tasks in zip(*np.unique(np.abs(gains[gains != 0]), return_counts=True), strict=True):
+        spaced = np.zeros(size * tasks + 1)
+        spaced[::size] = stats.binom.pmf(np.arange(tasks + 1), tasks, 0.5)
+        mass = np.convolve(mass, spaced)
+    rarer = min(gains[gains > 0].sum(), -gains[gains < 0].sum())
+    return min(1.0, 2 * float(mass[: rarer + 1].sum()))
+
+
+def paired_difference(gains: Counts, sizes: Counts) -> Estimate:
+    """b's rate less a's, where `sizes` counts each task's pairs.
+
+    Both intervals add one task that b wins and one that it loses, so a sample with no flips does not claim
+    certainty. With one pair for each task that is Bonett and Price's interval. Otherwise it is a percentile
+    bootstrap of tasks, with Hesterberg's widening for small samples.
+    """
+    total, tasks = int(sizes.sum()), len(sizes)
+    if not total:
+        return UNKNOWN
+    value = float(gains.sum() / total)
+    if total == tasks:
+        centre, flips = gains.sum() / (total + 2), (np.abs(gains).sum() + 2) / (total + 2)
+        half = _Z * math.sqrt((flips - centre**2) / (total + 2))
+        return Estimate(value, max(-1.0, float(centre - half)), min(1.0, float(centre + half)))
+    size, tasks = total / tasks, tasks + 2
+    padded = np.vstack([np.column_stack([gains, sizes]), [[size, size], [-size, size]]])
+    # Tasks that are alike need not be told apart, so a resample costs the same however many there are.
+    kinds, counts = np.unique(padded, axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(tasks, counts / tasks, RESAMPLES)
+    gained, paired = np.einsum("dk,kc->cd", draws, kinds)
+    tail = stats.norm.sf(math.sqrt(tasks / (tasks - 1)) * stats.t.isf(ALPHA / 2, tasks - 1))
+    low, high = np.quantile(gained / paired, [tail, 1 - tail])
+    return Estimate(value, float(low), float(high))
+
+
+def detectable(gains: Counts, sizes: Counts) -> float:
+    """The least difference that the paired test would find four times in five, amid the flips seen here.
+
+    An effect of k net flips adds k to the variance of the chance flips, so k = z * sqrt(noise + k).
+    """
+    noise = float(np.sum(gains**2) - abs(gains.sum()))
+    z2 = (_Z + float(stats.norm.ppf(POWER))) ** 2
+    flips = (z2 + math.sqrt(z2**2 + 4 * z2 * noise)) / 2 + 1
+    # Flips that all fall in a few tasks prove nothing, so the test also needs about z² tasks.
+    return flips / int(sizes.sum()) if flips <= sizes.sum() and len(sizes) >= z2 else math.nan
+
+
+def non_inferiority(difference: Estimate, margin: float) -> str:
+    """Whether b loses less than `margin`. Reading one end of the interval is a one-sided test at 2.5%."""
+    if difference.low > -margin:
+        return "non-inferior"
+    return "inferior" if difference.high < -margin else "inconclusive"
+
+
+def holm(p: Sequence[float]) -> list[float]:
+    return list(map(float, multipletests(p, method="holm")[1]))
+
+
+def pass_k(hits: Counts, sizes: Counts, k: int) -> float:
+    """The chance that k trials of a task all succeed. Every task must have at least k."""
+    return float(np.mean(stats.hypergeom.pmf(k, sizes, hits, k)))
+
+
+def ratio_p(a: Counts, b: Counts) -> float:
+    """A permutation test of two pooled ratios, swapping the arms by task. A row is (hits, out of)."""
+    kinds, counts = np.unique(np.hstack([a, b]), axis=0, return_counts=True)
+    swaps = np.random.default_rng(0).binomial(counts, 0.5, (RESAMPLES, len(counts)))
+    moved = np.vstack([np.zeros_like(counts), swaps]) @ (kinds[:, 2:] - kinds[:, :2])
+    first, second = a.sum(axis=0) + moved, b.sum(axis=0) - moved
+    gaps = np.abs(first[:, 0] / first[:, 1].clip(1) - second[:, 0] / second[:, 1].clip(1))
+    return float(np.mean(gaps >= gaps[0] - 1e-12))
+
+
+def mean(values: NDArray[np.float64]) -> Estimate:
+    """Student's interval for the mean of one figure for each task."""
+    if len(values) < 2:
+        return UNKNOWN
+    value, half = float(values.mean()), float(stats.t.isf(ALPHA / 2, len(values) - 1) * stats.sem(values))
+    return Estimate(value, value - half, value + half)

@@ -1,0 +1,47 @@
+"""`lgbench report`: tables, figures and an HTML report from stored runs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folders", nargs="+", type=Path, metavar="DIR", help="the output of a run or a replay"
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: the first DIR)")
+    parser.add_argument(
+        "--baseline",
+        metavar="NAME",
+        help="the arm, model or replayed file to hold the rest against (default: none)",
+    )
+    parser.add_argument(
+        "--by",
+        choices=("arm", "model", "source"),
+        help="what to compare (default: arms; in an audit of recordings, the models that share their tasks)",
+    )
+    parser.add_argument(
+        "--margin",
+        type=float,
+        default=0.05,
+        help="the loss of success that non-inferiority allows (default: 0.05)",
+    )
+    parser.add_argument(
+        "--judge", metavar="NAME", help="which judge to show (default: the one that read most)"
+    )
+    parser.add_argument("--no-figures", action="store_true", help="leave out the figures, which is quicker")
+
+
+def main(args: argparse.Namespace) -> int:
+    from analysis import write_report
+    from analysis.formats import one_line, plain
+    from analysis.tables import headlines
+
+    options = {name: getattr(args, name) for name in ("out", "by", "baseline", "margin", "judge")}
+    report = write_report(*args.folders, **options, figures=not args.no_figures)
+    for line in [*report.runs.problems, *report.runs.notes]:
+        print(one_line(line), file=sys.stderr)
+    print(f"Wrote {report.page}, and beside it comparisons.csv, the tables and the figures.")
+    for table in headlines(report.tables.values()):
+        print(f"\n{plain(table.without('paper_', 'p_holm', 'domains', 'rate_'))}")
+    return int(bool(report.runs.problems))
