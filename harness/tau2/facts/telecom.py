@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from tau2.domains.telecom.utils import get_today
-
 from guards.records import Call, Snapshot
 from harness.tau2.facts.reading import Facts, text, write
+from harness.tau2.package import load
 
 _LINE_WRITES = {
     "suspend_line": "Suspend {line}. A holding fee of $5 a month applies.",
@@ -78,7 +77,10 @@ def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
             facts, bill, f"Ask {customer.full_name} to pay ${bill.total_due:.2f} for bill {bill.bill_id}."
         )
     lines = [_find(db.lines, "line_id", key) for key in customer.line_ids]
-    facts |= {"today": get_today().isoformat(), "lines": [_line(line) for line in lines]}
+    facts |= {
+        "today": load("domains.telecom.utils").get_today().isoformat(),
+        "lines": [_line(line) for line in lines],
+    }
     line = _find(lines, "line_id", text(call.args, "line_id"))
     if line is None:
         return Snapshot(facts)

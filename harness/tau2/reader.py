@@ -1,0 +1,271 @@
+"""The `Reader` of τ²'s result files: one file, a folder with `simulations/`, or a bare list."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path, PurePath
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from guards.errors import UserError
+from harness.benchmark import Recording, ReplayOptions
+from harness.inputs import Document, Input, inputs, is_data
+from harness.records import Episode, Origin, Result, Task
+from harness.stage import Stage
+from harness.tau2 import replay as replaying
+from harness.tau2.domains import DOMAINS, WORKFLOW, domain
+from harness.tau2.scenario import Scenario
+from harness.tau2.simulations import SCRIPTED, SOLO, Reward, Simulation, exchanges, messages
+from harness.tau2.tasks import Case, case, installed
+
+_NOT_THE_AGENT = ("infrastructure_error", "unexpected_error")
+_HUB_CACHE = re.compile(r"models--([^/\\]+?)--([^/\\]+)[/\\]snapshots")
+_ON_INSTALLED = "The file has no tasks, so the installed one was used, and its revision may differ."
+
+
+class _Speaker(Struct):
+    implementation: str = "llm_agent"
+    llm: str | None = None
+
+
+class _Environment(Struct):
+    domain_name: str
+
+
+class _Info(Struct):
+    environment_info: _Environment
+    agent_info: _Speaker = msgspec.field(default_factory=_Speaker)
+
+
+class _Entry(Struct):
+    id: str
+
+
+class _Results(Struct):
+    info: _Info
+    tasks: list[Any] | None = None
+    simulations: list[Any] | None = None
+    simulation_index: list[_Entry] | None = None
+
+
+def _has(data: Any, *keys: str) -> bool:
+    return isinstance(data, dict) and all(key in data for key in keys)
+
+
+def _is_simulation(data: Any) -> bool:
+    return _has(data, "task_id", "termination_reason")
+
+
+def _is_results(data: Any) -> bool:
+    return _has(data, "simulations") or _has(data, "simulation_index") or _has(data, "info", "tasks")
+
+
+def _is_first_version(data: Any) -> bool:
+    return _has(data, "task_id", "traj")
+
+
+def recognises(document: Document) -> bool:
+    data = document.data
+    if isinstance(data, list):
+        return any(_is_simulation(item) or _is_first_version(item) for item in data)
+    return _is_results(data) or _is_simulation(data)
+
+
+@dataclass
+class _Run:
+    """What the simulations of one file share. With no `tasks` of its own, the installed ones are used."""
+
+    domain: str
+    model: str
+    tasks: dict[str, Any] | None = None
+    solo: bool = False
+    origin: Origin = "recorded"
+    _cases: dict[str, Case] = field(default_factory=dict)
+
+    def recording(self, position: int, data: Any) -> Recording:
+        task = Task(self.domain, str(data["task_id"]) if _has(data, "task_id") else "")
+        recording = Recording(position, task, 0, self.model, origin=self.origin)
+        try:
+            if isinstance(data, UserError):
+                raise data
+            simulation = msgspec.convert(data, Simulation, strict=False)
+            recording.trial = simulation.trial or 0
+            found = self._case(task.id)
+            recording.task = found.task
+            recording.body = self._body(simulation, found)
+        except (ValueError, RecursionError, UserError) as error:
+            recording.problem = str(error)
+        return recording
+
+    def _case(self, id: str) -> Case:
+        if id not in self._cases:
+            content = installed(self.domain, id) if self.tasks is None else self.tasks.get(id)
+            if content is None:
+                listing = "the installed task list" if self.tasks is None else "the file's task list"
+                raise ValueError(f'it names task "{id}", which {listing} lacks')
+            try:
+                self._cases[id] = case(self.domain, content)
+            except ValueError as error:
+                raise ValueError(f"its task cannot be read ({error})") from None
+        return self._cases[id]
+
+    def _body(self, simulation: Simulation, found: Case) -> replaying.Recorded:
+        ending, reward = simulation.termination_reason, simulation.reward_info or Reward()
+        if simulation.skipped or ending in _NOT_THE_AGENT:
+            raise ValueError(f"τ² did not finish it ({'skipped' if simulation.skipped else ending})")
+        if not simulation.messages or not ending:
+            raise ValueError(f"it has no {'termination_reason' if simulation.messages else 'messages'}")
+        turns = exchanges(list(messages(simulation.messages)))
+        # A simulation can end between a call and its result. That call never ran.
+        calls = sum(len(turn.calls) for turn, _ in turns)
+        unanswered = sum(len(turn.calls) - len(results) for turn, results in turns[-1:])
+        return replaying.Recorded(
+            Scenario(found, self.solo),
+            turns,
+            ending,
+            _deterministic(reward),
+            unrun=frozenset(range(calls - unanswered, calls)),
+            note=_ON_INSTALLED if self.tasks is None else "",
+            extra={"recorded_reward": reward.reward, "tasks_from": "file" if self.tasks else "installed"},
+        )
+
+
+def _deterministic(reward: Reward) -> bool | None:
+    """The recorded reward without its judged part, since ours has none."""
+    parts = dict(reward.reward_breakdown or {})
+    value = reward.reward if parts.pop("NL_ASSERTION", None) is None else math.prod(parts.values())
+    return None if value is None else math.isclose(value, 1, abs_tol=1e-6)
+
+
+def _model(agent: _Speaker) -> str:
+    """The model's name, with the kind of agent unless that is τ²'s usual one."""
+    name = agent.llm or agent.implementation
+    if cached := _HUB_CACHE.search(name):
+        name = f"{cached[1]}/{cached[2]}"
+    usual = agent.implementation in ("llm_agent", SCRIPTED) or agent.implementation in name
+    return name if usual else f"{name} ({agent.implementation})"
+
+
+def _described(document: Document) -> Iterator[Recording]:
+    try:
+        results = msgspec.convert(document.data, _Results)
+        agent, name = results.info.agent_info, results.info.environment_info.domain_name
+        solo = domain(name, agent.implementation == SOLO).solo
+    except (ValueError, UserError) as error:
+        raise UserError(f"{document.source}: cannot be replayed as τ² results: {error}") from None
+    tasks = {str(task["id"]): task for task in results.tasks or () if _has(task, "id")}
+    origin: Origin = "scripted" if agent.implementation == SCRIPTED else "recorded"
+    run = _Run(name, _model(agent), tasks or None, solo, origin)
+    position = -1
+    for position, data in enumerate(results.simulations or _kept_apart(document, results)):
+        yield run.recording(position, data)
+    if position < 0:
+        raise UserError(f"{document.source}: it has no simulations, nor any in simulations/ beside it.")
+
+
+def _is_archived(document: Document) -> bool:
+    return document.source != str(document.path)
+
+
+def _beside(document: Document) -> Iterator[Input]:
+    """The files of the folder `simulations` that lies beside a document."""
+    folder = Path(document.source).parent / "simulations"
+    if _is_archived(document):
+        return (item for item in inputs(document.path) if Path(item.source).parent == folder)
+    return (item for path in sorted(folder.glob("*")) if is_data(path) for item in inputs(path))
+
+
+def _kept_apart(document: Document, results: _Results) -> Iterator[Any]:
+    """The simulations that have a file each. One that cannot be read comes as the error."""
+    missing = dict.fromkeys(entry.id for entry in results.simulation_index or ())
+    for item in _beside(document):
+        missing.pop(PurePath(item.source).name.partition(".json")[0], None)
+        try:
+            data = item.load().data
+        except UserError as error:
+            yield error
+        else:
+            if _has(data, "task_id"):
+                missing.pop(str(data.get("id")), None)
+                yield data
+    yield from (UserError(f"the index lists {id}, which simulations/ lacks") for id in missing)
+
+
+@lru_cache(maxsize=1)
+def _members(archive: Path) -> frozenset[str]:
+    return frozenset(item.source for item in inputs(archive))
+
+
+def _is_part(document: Document) -> bool:
+    """Whether a simulation's file is read by way of a results.json."""
+    folder = Path(document.source).parent
+    heads = [folder.parent / name for name in ("results.json", "results.json.gz")]
+    if _is_archived(document):
+        return folder.name == "simulations" and any(str(head) in _members(document.path) for head in heads)
+    return folder.name == "simulations" and any(head.is_file() for head in heads)
+
+
+def _domain_of(simulations: list[Simulation]) -> str | None:
+    """The one domain that fits best, by the policy's text where that is stored, or else by the tools called."""
+    policies = {simulation.policy for simulation in simulations}
+    called = [call.name for s in simulations for turn in s.messages or () for call in turn.tool_calls or ()]
+    fit = {name: sum(tool in domain(name).tools for tool in called) for name in DOMAINS}
+    best = [name for name in (*DOMAINS, WORKFLOW) if domain(name).instructions in policies]
+    best = best or [name for name in DOMAINS if fit[name] == max(fit.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def _bare(source: str, listed: list[Any]) -> Iterator[Recording]:
+    """With no `info`, the domain and the model are inferred from the simulations."""
+    readable: dict[int, Simulation] = {}
+    for position, data in enumerate(listed):
+        with suppress(ValueError, RecursionError):
+            readable[position] = msgspec.convert(data, Simulation, strict=False)
+    if not (usual := _domain_of(list(readable.values()))):
+        raise UserError(f"{source}: τ² simulations with no `info`, and nothing in them shows the domain.")
+    turns = [turn for simulation in readable.values() for turn in simulation.messages or ()]
+    models = Counter(
+        str(t.raw_data["model"]) for t in turns if t.role == "assistant" and _has(t.raw_data, "model")
+    )
+    model = max(sorted(models), key=models.__getitem__, default=PurePath(source).name.partition(".json")[0])
+    alone = not any(turn.role == "user" for turn in turns)
+    runs = {name: _Run(name, model, solo=alone and "telecom" in name) for name in (*DOMAINS, WORKFLOW)}
+    for position, data in enumerate(listed):
+        own = _domain_of([readable[position]]) if position in readable else None
+        yield runs[own or usual].recording(position, data)
+
+
+def recordings(document: Document) -> Iterator[Recording]:
+    data = document.data
+    if _is_results(data):
+        yield from _described(document)
+    elif not isinstance(data, list):
+        if not _is_part(document):
+            yield from _bare(document.source, [data])
+    elif any(map(_is_first_version, data)):
+        raise UserError(
+            f"{document.source}: a result file of τ-bench v1, another benchmark with other tasks and tools. "
+            "Only τ²-bench's can be replayed."
+        )
+    else:
+        yield from _bare(document.source, data)
+
+
+def restore(episode: Episode) -> replaying.Recorded:
+    return replaying.Recorded(
+        Scenario.of(episode),
+        exchanges(episode.messages),
+        episode.result.ending,
+        episode.result.success,
+        unrun=frozenset(record.index for record in episode.calls if not record.executed),
+    )
+
+
+async def replay(recording: Recording, stage: Stage, options: ReplayOptions) -> Result:
+    return await replaying.replay(recording.body, stage, options)
