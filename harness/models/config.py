@@ -127,7 +127,7 @@ def voice(model: ModelConfig, role: str) -> dict[str, Any]:
 def identity(given: Roles) -> dict[str, Any]:
     """What of the roles affects an episode. The judge comes afterwards, and is no part of it.
 
-    A role that nobody has counts as the agent's, so that a model's episodes are the same alone and in a sweep.
+    A role that nobody has counts as the agent's, so a model's episodes are the same alone and in a sweep.
     """
     models = {role: getattr(given, role) or given.agent for role in IN_EPISODES}
     voices = {role: model.script or voice(model, role) for role, model in models.items()}

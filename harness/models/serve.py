@@ -157,8 +157,8 @@ def _check_room(models: Iterable[ModelConfig]) -> None:
         shared = set.intersection(*(set(model.vllm.gpus or [0]) for model in pair))
         if shared and not all("gpu_memory_utilization" in model.vllm.hardware for model in pair):
             raise UserError(
-                f"{pair[0].name} and {pair[1].name} would both take GPU {min(shared)}. Give each its own, as in "
-                "'model.vllm.gpus=[0]' 'user.vllm.gpus=[1]', or a share, as in "
+                f"{pair[0].name} and {pair[1].name} would both take GPU {min(shared)}. Part them, as in "
+                "'model.vllm.gpus=[0]' 'user.vllm.gpus=[1]', or give each a share, as in "
                 "+model.vllm.hardware.gpu_memory_utilization=0.2, or the api_base of a server elsewhere."
             )
 

@@ -133,7 +133,7 @@ def _typed(text: str, schema: Any) -> Any:
 def _written_call(block: str, tools: Sequence[ToolSpec]) -> _Call | None:
     """A call as Qwen writes one, in XML or JSON."""
     if function := _FUNCTION.fullmatch(block):
-        schemas = next((t.parameters.get("properties", {}) for t in tools if t.name == function[1]), {})
+        schemas = {tool.name: tool.parameters for tool in tools}.get(function[1], {}).get("properties", {})
         *parts, rest = function[2].split("</parameter>")
         found = [match for part in parts if (match := _PARAMETER.fullmatch(part))]
         whole = len(found) == len(parts) and not rest.strip()
