@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from guards.records import Call, Snapshot
-from harness.tau2.facts.reading import Facts, items, row, text, write
+from harness.tau2.facts.reading import Facts, items, text, write
 
 NOW = datetime(2024, 5, 15, 15)
 """The airline's clock, which stands still."""
@@ -24,10 +24,10 @@ def snapshot(db: Any, call: Call) -> Snapshot:
         flight = _scheduled(db, call.args)
         return Snapshot({"status": flight["status"] if flight else None})
     if call.tool in _ON_A_RESERVATION:
-        reservation = row(db.reservations, text(call.args, "reservation_id"))
+        reservation = db.reservations.get(text(call.args, "reservation_id"))
         return _on_reservation(db, call, reservation) if reservation else Snapshot({"customer": None})
     if call.tool in ("get_user_details", "book_reservation", "send_certificate"):
-        user = row(db.users, text(call.args, "user_id"))
+        user = db.users.get(text(call.args, "user_id"))
         return _on_user(db, call, user) if user else Snapshot({"customer": None})
     return Snapshot()
 
@@ -37,14 +37,14 @@ def _on_user(db: Any, call: Call, user: Any) -> Snapshot:
         return Snapshot({"customer": user.user_id})
     facts: Facts = {"customer": user.user_id, "membership": user.membership}
     if call.tool == "send_certificate":
-        facts["reservations"] = [_reservation(db, row(db.reservations, key)) for key in user.reservations]
+        facts["reservations"] = [_reservation(db, db.reservations[key]) for key in user.reservations]
         return write(facts, user, f"Send user {user.user_id} a certificate for ${call.args.get('amount')}.")
     facts |= {"methods": _methods(user), "schedule": _schedule(db, items(call.args, "flights", dict))}
     return write(facts, user, _booking(call.args, user, facts["schedule"]))
 
 
 def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
-    user = row(db.users, reservation.user_id)
+    user = db.users[reservation.user_id]
     facts: Facts = {
         "customer": user.user_id,
         "membership": user.membership,
@@ -82,7 +82,7 @@ def _reservation(db: Any, reservation: Any) -> Facts:
         "trip": reservation.flight_type,
         "cabin": reservation.cabin,
         "flights": [
-            flight.model_dump() | {"status": row(db.flights, flight.flight_number).dates[flight.date].status}
+            flight.model_dump() | {"status": db.flights[flight.flight_number].dates[flight.date].status}
             for flight in reservation.flights
         ],
         "passengers": len(reservation.passengers),
@@ -108,7 +108,7 @@ def _schedule(db: Any, flights: list[Any]) -> list[Facts]:
 def _scheduled(db: Any, fields: Mapping[str, Any]) -> Facts | None:
     """A flight on a date. Only one that is still on sale has prices and seats."""
     number, date = text(fields, "flight_number"), text(fields, "date")
-    flight = row(db.flights, number)
+    flight = db.flights.get(number)
     day = flight.dates.get(date) if flight else None
     if day is None:
         return None

@@ -1,6 +1,6 @@
-"""Reading untrusted arguments without raising, and tables without copying their rows."""
+"""What the domains share: reading untrusted arguments without raising, and the snapshot of a write."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from guards.records import Snapshot
@@ -19,16 +19,6 @@ def items(fields: Mapping[str, Any], name: str, kind: type) -> list[Any]:
     """The items of the expected kind, in a field that should be a list."""
     value = fields.get(name)
     return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
-
-
-def row(table: Any, key: str) -> Any:
-    """A row of a keyed table, or `None`. It must not be changed."""
-    return table.get(key)
-
-
-def rows(table: Any) -> Iterable[Any]:
-    """All rows of a keyed table. They must not be changed."""
-    return table.values()  # type: ignore[no-any-return]
 
 
 def write(facts: Facts, record: Any, effects: str) -> Snapshot:

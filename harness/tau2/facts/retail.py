@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from guards.records import Call, Snapshot
-from harness.tau2.facts.reading import Facts, items, row, rows, text, write
+from harness.tau2.facts.reading import Facts, items, text, write
 
 _ADDRESS = ("address1", "address2", "city", "state", "zip", "country")
 _SWAPS = {"exchange_delivered_order_items": "Exchange", "modify_pending_order_items": "Replace"}
@@ -21,13 +21,13 @@ def snapshot(db: Any, call: Call) -> Snapshot:
     if call.tool in ("find_user_id_by_email", "find_user_id_by_name_zip"):
         return Snapshot({"customer": _found(db, call)})
     if call.tool in ("get_user_details", "modify_user_address"):
-        user = row(db.users, text(call.args, "user_id"))
+        user = db.users.get(text(call.args, "user_id"))
         facts = {"customer": user.user_id if user else None}
         if user is None or call.tool == "get_user_details":
             return Snapshot(facts)
         return write(facts, user, f"Change the default address of {user.user_id} to {_address(call.args)}.")
     if call.tool == "get_order_details" or call.tool in _ORDER_WRITES:
-        order = row(db.orders, text(call.args, "order_id"))
+        order = db.orders.get(text(call.args, "order_id"))
         if order is None or call.tool == "get_order_details":
             return Snapshot({"customer": order.user_id if order else None})
         return _order_write(db, call, order)
@@ -38,17 +38,17 @@ def _found(db: Any, call: Call) -> str | None:
     """The user whom a lookup finds, matched as the tool matches."""
     if call.tool == "find_user_id_by_email":
         email = text(call.args, "email").lower()
-        return next((user.user_id for user in rows(db.users) if user.email.lower() == email), None)
+        return next((user.user_id for user in db.users.values() if user.email.lower() == email), None)
     name = text(call.args, "first_name").lower(), text(call.args, "last_name").lower()
     code = text(call.args, "zip")
-    local = (user for user in rows(db.users) if user.address.zip == code)
+    local = (user for user in db.users.values() if user.address.zip == code)
     return next(
         (u.user_id for u in local if (u.name.first_name.lower(), u.name.last_name.lower()) == name), None
     )
 
 
 def _order_write(db: Any, call: Call, order: Any) -> Snapshot:
-    methods = row(db.users, order.user_id).payment_methods
+    methods = db.users[order.user_id].payment_methods
     variants = _variants(db, order, items(call.args, "new_item_ids", str))
     facts: Facts = {
         "customer": order.user_id,
@@ -73,7 +73,7 @@ def _order_write(db: Any, call: Call, order: Any) -> Snapshot:
 
 def _variants(db: Any, order: Any, wanted: list[str]) -> dict[str, tuple[Any, Any]]:
     """Those wanted items that are variants of a product in the order, each with its product."""
-    products = [row(db.products, item.product_id) for item in order.items] if wanted else []
+    products = [db.products[item.product_id] for item in order.items] if wanted else []
     return {key: (p, p.variants[key]) for key in wanted for p in products if key in p.variants}
 
 

@@ -31,9 +31,11 @@ def customer (e : Event) : Check Value := e.fact "customer"
 /-- The call names a record that exists. Only then has it any other facts. -/
 def onRecord (e : Event) : Check Bool := return (← customer e) != .null
 
-/-- These rules, for the calls that pass the test. -/
-def whenever (test : Event → Check Bool) (rules : List Rule) : List Rule :=
-  rules.map fun rule => { rule with when := fun e => do if ← test e then rule.when e else return false }
+def _root_.LeanGuard.Rule.gated (gate : Event → Check Bool) (rule : Rule) : Rule :=
+  { rule with when := fun e => do if ← gate e then rule.when e else return false }
+
+/-- These rules, for the calls that pass the gate. -/
+def whenever (gate : Event → Check Bool) (rules : List Rule) : List Rule := rules.map (·.gated gate)
 
 /-- One of these tools has succeeded for this request's customer. -/
 def seenCustomer (tools : List Text) : Formula := seen tools (theirs := customer) (mine := customer)

@@ -79,9 +79,10 @@ def billsPaid : Rule :=
     (hint := fun e => return s!"the user must first pay {listed (← unpaid e) "and"}")
 
 def contractRunning : Rule :=
-  forbid "telecom.contract_ended" (on := ["resume_line"])
+  require "telecom.contract_ended" (on := ["resume_line"])
     (clause := "Line suspension: never lift it after the contract's end, paid or not.")
-    (condition := holds contractEnded)
+    (category := .forbidden) (fix := .none)
+    (condition := holds fun e => return !(← contractEnded e))
     (hint := fun e => return s!"the contract of line {e.resource} ended on {(← line e).contractEnd.getD ""}")
 
 def suspensionRules : List Rule := [

@@ -104,6 +104,15 @@ def cancellable : Rule :=
       return s!"reservation {r.id} is {r.cabin}, uninsured and {r.ageSeconds / 3600} hours old, and the \
         airline has cancelled none of its flights")
 
+def insuredReason : Rule :=
+  require "airline.insured_reason" (on := ["cancel_reservation"])
+    (when := fun e => return (← reservation e).insured && !(← reservation e).freelyCancellable)
+    (clause := "Cancel flight, Travel insurance: insurance covers reasons of health and weather.")
+    (category := .state) (fix := .none)
+    (condition := holds fun e => return (← e.answer cancelReason) == "health or weather")
+    (hint := fun e => return s!"only its insurance lets reservation {e.resource} be cancelled, and that \
+      covers health or weather; the user's reason: {← e.answer cancelReason}")
+
 def cancelRules : List Rule := [
   notFlown,
   cancellable,
@@ -114,12 +123,6 @@ def cancelRules : List Rule := [
     (condition := holds fun e => return (← e.answer cancelReason) != "none given")
     (hint := fun e => return s!"the user has not said why they cancel reservation {e.resource}; ask them"),
 
-  require "airline.insured_reason" (on := ["cancel_reservation"])
-    (when := fun e => return (← reservation e).insured && !(← reservation e).freelyCancellable)
-    (clause := "Cancel flight, Travel insurance: insurance covers reasons of health and weather.")
-    (category := .state) (fix := .none)
-    (condition := holds fun e => return (← e.answer cancelReason) == "health or weather")
-    (hint := fun e => return s!"only its insurance lets reservation {e.resource} be cancelled, and that \
-      covers health or weather; the user's reason: {← e.answer cancelReason}")]
+  insuredReason]
 
 end Policies.Tau2.Airline
