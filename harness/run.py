@@ -134,7 +134,7 @@ class Job:
             )
             if episode.policy_hash and episode.policy_hash not in planned.guards:
                 raise UserError(
-                    f"{self.label}: the policy was changed during the run. Run the command again."
+                    f"{self.label}: the policy changed during the run. Run the command again."
                 )
             provenance.add_policy(stage)
             store.add(episode)

@@ -3,11 +3,7 @@
 import argparse
 from pathlib import Path
 
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+from harness.cli.options import positive
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--deployment", choices=["read_only", "scoped"], help="for DTap (default: read_only)")
     add("--grants", metavar="PATH", help="for DTap: the operator's grants, in place of ours")
     add("--enforce", action="store_true", help="skip denied calls and grade again; this is open loop")
-    add("--jobs", type=_positive, default=1, metavar="N", help="processes (default: 1)")
+    add("--jobs", type=positive, default=1, metavar="N", help="processes (default: 1)")
     add(
         "--set",
         action="append",

@@ -1,0 +1,163 @@
+"""A monitor's journal as theorems for Lean's kernel. `guards/lean/Certificate/Command.lean` reads them."""
+
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from guards.engine import build, custom, toolchain
+from guards.errors import UserError
+
+_PREFIX = "lean:"
+_LIBRARY = "Certified"
+_ERROR = re.compile(r"^.*\.lean:(\d+):\d+: error(?:\(.*?\))?: (.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Step:
+    """An input, and the engine's reply. `call` is the number of the latest proposal."""
+
+    given: list[Any]
+    reply: Any
+    call: int | None
+
+    @property
+    def allow(self) -> bool | None:
+        """The verdict, if the reply is one."""
+        if self.reply is True:
+            return True
+        return False if isinstance(self.reply, dict) and self.reply.get("verdict") == "deny" else None
+
+    @property
+    def repair(self) -> Any:
+        return self.reply.get("repair") if self.allow is False else None
+
+
+@dataclass
+class Conversation:
+    """What one monitor was told, and what it replied."""
+
+    policy: str
+    steps: list[Step] = field(default_factory=list)
+
+
+def conversations(entries: Iterable[tuple[str, Any]]) -> list[Conversation]:
+    """The Lean monitors of a journal, in the order in which they were made."""
+    found: dict[str, Conversation] = {}
+    for monitor, entry in entries:
+        if not monitor.startswith(_PREFIX):
+            continue
+        match entry:
+            case [["open", str(policy)], _] if monitor not in found:
+                found[monitor] = Conversation(policy)
+            case [["propose", _, int(call), *_] as given, reply] if monitor in found:
+                found[monitor].steps.append(Step(given, reply, call))
+            case [[str(), int(), *_] as given, reply] if monitor in found:
+                steps = found[monitor].steps
+                steps.append(Step(given, reply, steps[-1].call if steps else None))
+            case _:
+                raise UserError(f"its journal has an entry of no known form: {entry!r:.100}")
+    return list(found.values())
+
+
+def _data(value: Any) -> str:
+    """JSON in a raw string. Only `"##` could end it, and JSON can spell the second `#` another way."""
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    return 'r##"' + re.sub("(?<=#)#", r"\\u0023", text) + '"##'
+
+
+def _string(text: str) -> str:
+    """A Lean string. A name that is not plain is no policy's, whatever stands in for its odd characters."""
+    return '"' + re.sub(r'["\\\x00-\x1f\x7f]', lambda odd: f"\\x{ord(odd[0]):02x}", text) + '"'
+
+
+@dataclass
+class Part:
+    """One file of certificates. `places` says which conversation and call each line is about."""
+
+    own_policy: str | None = None
+    lines: list[str] = field(default_factory=list)
+    places: dict[int, str] = field(default_factory=dict)
+    decisions: int = 0
+    repairs: int = 0
+    _policies: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        own = [f"import {custom.MODULE}"] if self.own_policy else []
+        self.lines += ["import Certificate.Command", "import Policies.All", *own, "open LeanGuard"]
+
+    def add(self, name: str, place: str, conversation: Conversation) -> None:
+        """`name` is ours, and is a Lean identifier. `place` tells a person where the conversation is from."""
+        policy = self._policy(conversation.policy, place)
+        self.lines += ["", f"-- {json.dumps(place)}"]
+        self._line(f"conversation {name} under {policy}", place)
+        claims: Counter[int | None] = Counter()
+        previous = None
+        for step in conversation.steps:
+            claim = ""
+            # A reservation at the same time as the admission before it would be the same theorem again.
+            repeated = previous and previous.allow and step.allow and step.given == ["reserve", previous.given[1]]
+            if step.allow is not None and not repeated:
+                claims[step.call] += 1
+                again = f"_{claims[step.call]}" if claims[step.call] > 1 else ""
+                claim = f" ⊢ call_{abs(step.call or 0)}{again} {'admitted' if step.allow else 'denied'}"
+                self.decisions += 1
+                if step.repair is not None:
+                    claim += f" repair {_data(step.repair)}"
+                    self.repairs += 1
+            self._line(f"  | {_data(step.given)}{claim}", f"{place}, call {step.call}")
+            previous = step
+
+    def _policy(self, name: str, place: str) -> str:
+        if name == self.own_policy:
+            return "policy"
+        if name not in self._policies:
+            self._policies[name] = constant = f"policy_{len(self._policies)}"
+            found = f"Policies.all.find? (·.name == {_string(name)})"
+            self._line(f"def {constant} : Policy := ({found}).get (by decide +kernel)", place)
+        return self._policies[name]
+
+    def _line(self, text: str, place: str) -> None:
+        self.lines.append(text)
+        self.places[len(self.lines)] = place
+
+
+class Project:
+    """A Lake project that holds certificates and all that they import, so `lake build` checks them anywhere."""
+
+    def __init__(self, folder: Path, policy: custom.PolicyFile | None = None) -> None:
+        self.folder = folder.resolve()
+        if folder.exists() and not (folder / _LIBRARY).is_dir() and any(folder.iterdir()):
+            raise UserError(f"{folder} holds something other than certificates. Move it away.")
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / _LIBRARY).mkdir(parents=True)
+        targets = "Certificate", "Policies.All"
+        with policy.built(*targets) if policy else build.built(*targets) as workspace:
+            shutil.copytree(workspace, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".lake"))
+            # The workspace is shared, and is not held for the whole check.
+            shutil.copytree(workspace / ".lake/build/lib/lean", folder / ".lake/build/lib/lean")
+        lakefile = folder / "lakefile.toml"
+        settings = re.sub(r"defaultTargets = .*", f'defaultTargets = ["{_LIBRARY}"]', lakefile.read_text("utf-8"))
+        lakefile.write_text(f'{settings}\n[[lean_lib]]\nname = "{_LIBRARY}"\nglobs = ["{_LIBRARY}.+"]\n', "utf-8")
+
+    def write(self, number: int, lines: Sequence[str]) -> Path:
+        path = self.folder / _LIBRARY / f"Part{number:04}.lean"
+        path.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        return path
+
+    def check(self, path: Path, places: dict[int, str]) -> Iterator[str]:
+        """What the kernel rejects in one file."""
+        done = toolchain.run("lake", "env", "lean", "-DmaxErrors=0", path, cwd=self.folder)
+        errors = _ERROR.findall(done.stdout)
+        for line, message in errors:
+            yield f"{places.get(int(line), 'the header')}: {message} ({path}:{line})"
+        if done.returncode and not errors:
+            yield f"{path}: Lean stopped with status {done.returncode}. {done.stdout[-500:]}"
+
+    def close(self) -> None:
+        """Leave only sources, so that a reviewer takes nothing that we compiled on trust."""
+        shutil.rmtree(self.folder / ".lake", ignore_errors=True)
