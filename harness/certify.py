@@ -55,7 +55,12 @@ def _departure(record: CallRecord, decision: Decision, steps: list[tuple[Step, S
         if isinstance(args, dict) and (tool, args) != (record.call.tool, record.call.args):
             return "the call in the record is not the call in the journal"
     denials = [verdict for _, verdict in steps if not verdict.allow]
-    rules = {failure["rule"] for verdict in denials if verdict.allow is False for failure in verdict.reply["failures"]}
+    rules = {
+        failure["rule"]
+        for verdict in denials
+        if verdict.allow is False
+        for failure in verdict.reply["failures"]
+    }
     grounds = {failure.rule for failure in decision.failures}
     if (decision.allow and denials) or not (decision.allow or grounds):
         return f"the record says {'allow' if decision.allow else 'deny'}, and the journal does not"
@@ -79,12 +84,18 @@ def _hold_records(episode: Episode, monitors: list[Conversation], place: str, fo
             found.faults.append(f"{place}, call {record.index}: the journal lacks it")
             continue
         # The auditor is made first.
-        sides = [(record.audit, steps[:1]), (record.decision, steps[1:])] if record.audit else [(record.decision, steps)]
+        sides = (
+            [(record.audit, steps[:1]), (record.decision, steps[1:])]
+            if record.audit
+            else [(record.decision, steps)]
+        )
         for decision, own in sides:
             if own and (departure := _departure(record, decision, own)):
                 found.faults.append(f"{place}, call {record.index}: {departure}")
         own = sides[-1][1]
-        found.unproved += not steps or bool(own and not record.decision.allow and all(v.allow for _, v in own))
+        found.unproved += not steps or bool(
+            own and not record.decision.allow and all(v.allow for _, v in own)
+        )
 
 
 def _claim(episode: str, call: object, verdict: str, repair: Any) -> Claim:
@@ -98,7 +109,9 @@ def _hold_table(path: Path, logged: set[Claim]) -> Iterator[str]:
         rows = csv.DictReader(file)
         try:
             for row in rows:
-                claim = _claim(row["episode"], row["call"], row["verdict"], json.loads(row["repair"] or "null"))
+                claim = _claim(
+                    row["episode"], row["call"], row["verdict"], json.loads(row["repair"] or "null")
+                )
                 if claim not in logged:
                     yield (
                         f"{path}, line {rows.line_num}: episode {row['position']} of {row['source']}, "
@@ -112,7 +125,9 @@ def _of_run(store: Store, found: Certified, own: PolicyFile | None) -> Iterator[
     logged: set[Claim] = set()
     with store:
         for episode in store.episodes():
-            place = f"{episode.source}: episode {episode.position} (task {episode.task.id}, arm {episode.arm})"
+            place = (
+                f"{episode.source}: episode {episode.position} (task {episode.task.id}, arm {episode.arm})"
+            )
             if is_file(episode.policy) and not own:
                 raise UserError(f"{place} was decided by a policy file. Add --policy {episode.policy}")
             try:
@@ -141,7 +156,11 @@ def certify(path: Path, policy: Path | None = None, jobs: int = 1) -> Certified:
     else:
         found = Certified(path / "certificates")
         monitors = _of_run(Store(path), found, own)
-    with closing(Project(found.folder, own)) as project, ThreadPoolExecutor(jobs) as pool, progress_bar() as progress:
+    with (
+        closing(Project(found.folder, own)) as project,
+        ThreadPoolExecutor(jobs) as pool,
+        progress_bar() as progress,
+    ):
         bar = progress.add_task("Checking", total=None)
         checks: list[tuple[Future[list[str]], int]] = []
 

@@ -100,7 +100,9 @@ class Part:
         for step in conversation.steps:
             claim = ""
             # A reservation at the same time as the admission before it would be the same theorem again.
-            repeated = previous and previous.allow and step.allow and step.given == ["reserve", previous.given[1]]
+            repeated = (
+                previous and previous.allow and step.allow and step.given == ["reserve", previous.given[1]]
+            )
             if step.allow is not None and not repeated:
                 claims[step.call] += 1
                 again = f"_{claims[step.call]}" if claims[step.call] > 1 else ""
@@ -141,8 +143,12 @@ class Project:
             # The workspace is shared, and is not held for the whole check.
             shutil.copytree(workspace / ".lake/build/lib/lean", folder / ".lake/build/lib/lean")
         lakefile = folder / "lakefile.toml"
-        settings = re.sub(r"defaultTargets = .*", f'defaultTargets = ["{_LIBRARY}"]', lakefile.read_text("utf-8"))
-        lakefile.write_text(f'{settings}\n[[lean_lib]]\nname = "{_LIBRARY}"\nglobs = ["{_LIBRARY}.+"]\n', "utf-8")
+        settings = re.sub(
+            r"defaultTargets = .*", f'defaultTargets = ["{_LIBRARY}"]', lakefile.read_text("utf-8")
+        )
+        lakefile.write_text(
+            f'{settings}\n[[lean_lib]]\nname = "{_LIBRARY}"\nglobs = ["{_LIBRARY}.+"]\n', "utf-8"
+        )
 
     def write(self, number: int, lines: Sequence[str]) -> Path:
         path = self.folder / _LIBRARY / f"Part{number:04}.lean"

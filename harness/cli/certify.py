@@ -28,7 +28,9 @@ def main(args: argparse.Namespace) -> int:
             "Either it was altered, or it was decided by another version of the policy."
         )
     if not found.decisions:
-        raise UserError(f"{args.path}: no Lean monitor decided anything there, so there is nothing to certify.")
+        raise UserError(
+            f"{args.path}: no Lean monitor decided anything there, so there is nothing to certify."
+        )
     print(f"Lean's kernel accepts all {found.decisions} decisions and {found.repairs} repairs.")
     if found.unproved:
         print(f"{found.unproved} calls were decided by guards that are not in Lean, and are not covered.")

@@ -93,7 +93,7 @@ syntax line := "| " str (" ⊢ " ident certificateVerdict)?
 def certify (given : StrLit) (claim : Option (Ident × TSyntax `certificateVerdict)) : CertifyM Unit := do
   let .list (.text tag :: .int (.ofNat time) :: operands) ← json given | throwErrorAt given "not an input"
   let .ok input := Input.ofValues tag operands | throwErrorAt given "not an input"
-  if let .propose call | .observe call := input then
+  if let some call := (match input with | .propose call | .observe call => some call | _ => none) then
     let data := (← define "args" (mkConst ``Value) call.args.toExpr, ← define "facts" (mkConst ``Value) call.facts.toExpr)
     modify fun p => { p with data := p.data.insert call.id data }
   let state := (← get).state.tick time
@@ -116,7 +116,10 @@ def certify (given : StrLit) (claim : Option (Ident × TSyntax `certificateVerdi
     let history ← define "history" list (mkApp3 (.const ``List.cons [0]) (mkConst ``Event) (← quote event) (← get).history)
     modify ({ · with history })
 
-elab "conversation " name:ident " under " policy:ident lines:line* : command => liftTermElabM do
+syntax (name := conversationCommand) "conversation " ident " under " ident line* : command
+
+@[command_elab conversationCommand] def elabConversation : CommandElab := fun command => liftTermElabM do
+  let `(conversation $name under $policy $lines*) := command | throwUnsupportedSyntax
   let constant ← realizeGlobalConstNoOverloadWithInfo policy
   let policy ← unsafe evalConstCheck Policy ``Policy constant
   -- Deciding is the kernel's job, so the state is stepped under rules that admit every valid call.
