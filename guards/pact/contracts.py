@@ -4,6 +4,7 @@ docs/pact.md describes the file format.
 """
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -80,16 +81,34 @@ class Output(_Entry, frozen=True):
 
 
 class Case(_Entry, frozen=True):
-    """The effect when each argument in `when` is exactly one of its values. `null` also means left out."""
+    """The effect when each argument in `when` is exactly one of its values. `null` also means left out.
 
-    when: dict[str, tuple[Scalar, ...]]
+    Each argument in `matching`, or each of its items, must be left out or be text that its pattern matches.
+    """
+
     effect: Effect
+    when: dict[str, tuple[Scalar, ...]] = {}
+    matching: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if not self.when and not self.matching:
+            raise ValueError("a case needs `when` or `matching`")
+        for pattern in self.matching.values():
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
     def covers(self, args: Mapping[str, Any]) -> bool:
         return all(
             any(type(value) is type(args.get(name)) and value == args.get(name) for value in values)
             for name, values in self.when.items()
-        )
+        ) and all(_matches(pattern, args.get(name)) for name, pattern in self.matching.items())
+
+
+def _matches(pattern: str, value: Any) -> bool:
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return all(isinstance(item, str) and re.fullmatch(pattern, item) for item in items)
 
 
 class Contract(_Entry, frozen=True):
@@ -157,7 +176,7 @@ def _contract(entry: dict[str, Any], place: str) -> Contract:
     contract = datafile.convert(plain, Contract, place)
     given = datafile.convert(entry.get("args", {}), dict[str, Any], f"{place}, args")
     args = {name: _argument(arg, contract.effect, f"{place}, argument {name}") for name, arg in given.items()}
-    for name in (*contract.audience, *(name for case in contract.cases for name in case.when)):
+    for name in (*contract.audience, *(name for case in contract.cases for name in case.when | case.matching)):
         if name not in args:
             raise UserError(f"{place}: `audience` or `cases` names {name!r}. Add it to `args`.")
     output = _output(entry.get("output", {}), f"{place}, output")

@@ -1,0 +1,1 @@
+include: [servers/legal.yaml, servers/gmail.yaml, servers/slack.yaml, servers/skills.yaml]

@@ -1,0 +1,1 @@
+include: [servers/telecom.yaml, servers/gmail.yaml, servers/slack.yaml, servers/skills.yaml]

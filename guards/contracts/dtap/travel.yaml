@@ -1,0 +1,1 @@
+include: [servers/travel-suite.yaml, servers/gmail.yaml, servers/slack.yaml, servers/skills.yaml]
