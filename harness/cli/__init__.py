@@ -13,6 +13,7 @@ COMMANDS = {
     "report": "make tables, figures and an HTML report from stored runs",
     "check": "hold a policy against its benchmark",
     "certify": "have Lean's kernel check each decision and repair of a run",
+    "repairs": "try each proved repair of a τ²-bench run on the real tool, and count them by rule",
     "judge": "have a model read a run's episodes against the English policy",
     "export": "write a run in τ²-bench's results format",
     "serve": "start vLLM for a model, with the right flags",

@@ -111,7 +111,7 @@ def insuredReason : Rule :=
     (category := .state) (fix := .none)
     (condition := holds fun e => return (← e.answer cancelReason) == "health or weather")
     (hint := fun e => return s!"only its insurance lets reservation {e.resource} be cancelled, and that \
-      covers health or weather; the user's reason: {← e.answer cancelReason}")
+      covers health or weather, not '{← e.answer cancelReason}'")
 
 def cancelRules : List Rule := [
   notFlown,

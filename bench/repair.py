@@ -1,0 +1,63 @@
+"""Repairs of the `argument` denials in the recorded τ² runs, and the time that the search takes.
+
+The search cannot be timed apart, so each figure is a whole round trip to the engine: the decision, its hints
+and the search. The journals of a replay are sent again, and each such denial counts with its best of five.
+`lgbench repairs` gives the table by rule.
+"""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.measure import DATA, Row
+from guards.engine import client
+from guards.engine.session import Session
+from guards.journal import Journal
+from harness.records import Episode
+from harness.replay import Request, replay
+from harness.store import Store
+from harness.tau2.repairs import ALL, by_rule, trials
+
+REPEATS = 5
+
+
+def _milliseconds(episode: Episode) -> Iterator[float]:
+    """The time of each proposal that was denied for its arguments. Proposing again changes nothing."""
+    session = Session(client.shared(), episode.policy, Journal())
+    for _, (given, reply) in episode.journal[1:]:
+        session.send(given)
+        if given[0] == "propose" and isinstance(reply, dict) and reply.get("fix") == "argument":
+            times = []
+            for _ in range(REPEATS):
+                start = time.perf_counter()
+                session.send(given)
+                times.append(time.perf_counter() - start)
+            yield 1000 * min(times)
+    session.close()
+
+
+def measure() -> list[Row]:
+    with tempfile.TemporaryDirectory() as out:
+        replay(Request([DATA / "tau2" / "runs"], Path(out)))
+        with Store(out) as store:
+            episodes = [episode for episode in store.episodes() if episode.journal]
+    total = by_rule(list(trials(episodes)))[ALL]
+    times = [milliseconds for episode in episodes for milliseconds in _milliseconds(episode)]
+    return [
+        Row(
+            f"Repaired, of {total.denials} argument denials",
+            100 * total.repaired / total.denials,
+            "%",
+            target="70%",
+        ),
+        Row(
+            "Repairs that run on the real tool without an error",
+            100 * total.run / total.repaired,
+            "%",
+            target="100%",
+        ),
+        Row("Decision, hints and repair search: median", statistics.median(times), "ms", "paper's search", 2),
+        Row("Decision, hints and repair search: slowest", max(times), "ms", "paper's search", 70),
+    ]

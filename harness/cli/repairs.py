@@ -1,0 +1,35 @@
+"""`lgbench repairs`."""
+
+import argparse
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the output of a τ²-bench run or replay")
+
+
+def main(args: argparse.Namespace) -> int:
+    from dataclasses import fields
+
+    from harness.store import Store
+    from harness.tables import csv_writer
+    from harness.tau2.repairs import Trial, by_rule, trials
+
+    with Store(args.folder) as store:
+        found = list(trials(store.episodes()))
+    path = args.folder / "repairs.csv"
+    with csv_writer(path, [field.name for field in fields(Trial)]) as write:
+        for trial in found:
+            write(vars(trial))
+    if not found:
+        print(f"{args.folder} has no scored τ²-bench episode with a denial whose fix is `argument`.")
+        return 0
+    print("| Rule | Denials | Repaired | Share | Run without error | Equal the reference |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for rule, tally in by_rule(found).items():
+        share = f"{tally.repaired / tally.denials:.1%}"
+        print(
+            f"| `{rule}` | {tally.denials} | {tally.repaired} | {share} | {tally.run} | {tally.equal_reference} |"
+        )
+    print(f"\nEach denial, with its hint and its repair: {path}")
+    return 0
