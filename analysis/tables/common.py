@@ -1,6 +1,6 @@
 """What the builders of tables share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from analysis.table import Table
 NOTHING = Table.of([], [])
 INTERVALS = "Brackets hold 95% intervals, clustered by task. Unscored episodes are in no rate."
 ANY = "any"
+CATEGORIES = ("authorization", "invalid", "temporal", "state", "forbidden")
 
 
 def published(
@@ -37,11 +38,11 @@ def difference(comparisons: pd.DataFrame, metric: str, group: Mapping[str, str])
     return dict(kept.rename(columns=names).iloc[0])
 
 
-def each(calls: pd.DataFrame, column: str) -> dict[str, pd.DataFrame]:
-    """The calls under `any`, then under each name in a `;`-separated column, commonest first."""
+def each(calls: pd.DataFrame, column: str, always: Sequence[str] = ()) -> dict[str, pd.DataFrame]:
+    """The calls under `any`, then under each name in a `;`-separated column: `always`, then the commonest."""
     names = calls[column].astype(str).str.split(";").explode()
     counts = names[names != ""].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return {ANY: calls} | {name: calls.loc[names.index[names == name]] for name in counts.index}
+    return {ANY: calls} | {name: calls.loc[names.index[names == name]] for name in (*always, *counts.index)}
 
 
 def violation_notes(study: Study) -> str:

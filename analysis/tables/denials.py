@@ -1,7 +1,7 @@
 """τ²-bench: what was denied, what would mend it, and what the agent did next."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -9,8 +9,9 @@ from analysis import paper, stats
 from analysis.metrics import measure, share
 from analysis.study import Study
 from analysis.table import ARM, GROUP, MODEL, Column, Table
-from analysis.tables.common import ANY, INTERVALS, each, published, replay_note
+from analysis.tables.common import ANY, CATEGORIES, INTERVALS, each, published, replay_note
 from analysis.turns import ATTEMPTS
+from guards.records import Fix
 
 _POLICY_ARMS = ("lg", "lg_f", "lg_r")
 
@@ -99,7 +100,7 @@ def stopped_by_category(study: Study, _: pd.DataFrame) -> Table:
             | {"category": name, "calls": len(part), "unconfirmed": (part.fix == "consent").sum()}
             | paper.beside(paper.STOPPED, name)
             for group, calls in _by_policy(study)
-            for name, part in each(calls, "category").items()
+            for name, part in each(calls, "category", CATEGORIES).items()
         ),
         [
             *(MODEL, ARM, Column("category", "Category", "text"), Column("calls", "Denied calls")),
@@ -118,7 +119,7 @@ def by_fix(study: Study, _: pd.DataFrame) -> Table:
             | {"repairs": part.repair.count(), "steps": (part.steps != "").sum()}
             | paper.beside(paper.FIXES, name)
             for group, calls in _by_policy(study)
-            for name, part in each(calls, "fix").items()
+            for name, part in each(calls, "fix", get_args(Fix)).items()
         ),
         [
             *(MODEL, ARM, Column("fix", "Fix", "text"), Column("denials", "Denials")),

@@ -1,6 +1,7 @@
 """τ²-bench: what a policy guard prevents, and what it costs."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from analysis.metrics import measure
 from analysis.study import ALL, Study
 from analysis.table import ARM, FLAGGED, GROUP, MODEL, Column, Table
 from analysis.tables.common import (
+    CATEGORIES,
     INTERVALS,
     NOTHING,
     difference,
@@ -109,13 +111,13 @@ def policy_size(study: Study, _: pd.DataFrame) -> Table:
     )
 
 
-def _unguarded(study: Study, column: str, figures: paper.Published) -> list[dict[str, Any]]:
+def _unguarded(study: Study, column: str, always: Sequence[str], figures: paper.Published) -> list[dict[str, Any]]:
     """Violations by each name in `column`. The judge's figure is for the same sessions."""
     rows = []
     unguarded = study.stored[(study.stored.arm_name == BASELINE) & study.stored.violations.notna()]
     broken = study.calls[study.calls.violation.fillna(False)]
     for group, episodes in study.groups(unguarded, each_model=False):
-        for name, calls in each(broken[broken.row.isin(episodes.index)], column).items():
+        for name, calls in each(broken[broken.row.isin(episodes.index)], column, always).items():
             sessions = episodes.loc[calls.row.unique()]
             counts = {
                 "calls": len(calls),
@@ -140,7 +142,7 @@ def unguarded_by_category(study: Study, _: pd.DataFrame) -> Table:
     if study.benchmark != "tau2":
         return NOTHING
     return Table.of(
-        _unguarded(study, "violated_category", paper.UNGUARDED),
+        _unguarded(study, "violated_category", CATEGORIES, paper.UNGUARDED),
         [
             *(MODEL, ARM, Column("name", "Category", "text"), *_UNGUARDED),
             *(Column("paper_calls", "Paper: violations"), Column("paper_sessions", "Paper: sessions")),
@@ -154,7 +156,7 @@ def unguarded_by_rule(study: Study, _: pd.DataFrame) -> Table:
     if study.benchmark != "tau2":
         return NOTHING
     columns = [MODEL, ARM, Column("name", "Rule", "text"), *_UNGUARDED]
-    rows = _unguarded(study, "violated_rules", {})
+    rows = _unguarded(study, "violated_rules", (), {})
     return Table.of(rows, columns, "A call can break several rules.", violation_notes(study))
 
 
