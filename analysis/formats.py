@@ -96,7 +96,7 @@ def latex_document(tables: Iterable[Table]) -> str:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    typed = frame.convert_dtypes(convert_string=False).astype(object)
+    typed = frame.convert_dtypes().astype(object)
     with csv_writer(path, list(frame.columns)) as write:
         for row in typed.where(frame.notna(), None).to_dict("records"):
             write(row)

@@ -76,7 +76,7 @@ TOLERATED = 0.05 + 2 * math.sqrt(0.05 * 0.95 / SIMULATIONS)
 
 
 @pytest.mark.parametrize(
-    ("tasks", "trials", "rate", "effect"), [(20, 4, 0.7, -0.1), (50, 5, 0.08, -0.05), (278, 1, 0.7, -0.04)]
+    ("tasks", "trials", "rate", "effect"), [(20, 4, 0.7, -0.1), (50, 5, 0.08, -0.05), (278, 5, 0.02, -0.015)]
 )
 def test_errors_are_no_worse_than_nominal_with_correlated_trials(tasks, trials, rate, effect, monkeypatch):
     monkeypatch.setattr(stats, "RESAMPLES", 999)
@@ -94,6 +94,15 @@ def test_errors_are_no_worse_than_nominal_with_correlated_trials(tasks, trials, 
             ]
         )
     assert (np.mean(errors, axis=0) <= [TOLERATED, TOLERATED, TOLERATED, TOLERATED - 0.025]).all()
+
+
+@pytest.mark.parametrize(("n", "lost", "won"), [(20, 0.1, 0.3), (50, 0.1, 0.0), (278, 0.05, 0.02)])
+def test_the_exact_coverage_of_single_pairs_is_no_worse_than_nominal(n, lost, won):
+    tables = np.array([(a, b, n - a - b) for a in range(n + 1) for b in range(n + 1 - a)])
+    chances = scipy.stats.multinomial.pmf(tables, n, [lost, won, 1 - lost - won])
+    likely = chances > 1e-7
+    intervals = (stats.paired_difference(*single_pairs(a, b, n)) for a, b, _ in tables[likely])
+    assert chances[likely] @ [low <= won - lost <= high for _, low, high in intervals] >= 0.95
 
 
 def test_ignoring_the_tasks_would_fail_that_simulation():
