@@ -2,7 +2,7 @@
 
 import csv
 import json
-import os
+import multiprocessing
 import random
 import signal
 import subprocess
@@ -14,6 +14,7 @@ from collections import defaultdict
 import pytest
 
 from bench.endpoint import STOP, Fault, Sampler, Server, calls, obliging, role_of, says
+from harness.cli import main
 from harness.store import Store
 from tests.conftest import ROOT
 from tests.models.support import everything_in
@@ -25,7 +26,7 @@ KEY = "sk-planted-0123456789abcdef"
 def start(server, out, *overrides):
     command = [sys.executable, "-m", "harness", "run", *server.overrides, f"out={out}", *overrides]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, cwd=ROOT, start_new_session=True, **quiet)
+    return subprocess.Popen(command, cwd=ROOT, **quiet)
 
 
 def outcome(out):
@@ -90,13 +91,18 @@ def test_after_twenty_kills_the_sweep_equals_an_undisturbed_one(lgbench, seeded,
         return speaker(request)
 
     seeded.speaker = watched
+    command = ["run", *SWEEP, *seeded.overrides, f"out={tmp_path}", "concurrency=2"]
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(["aiohttp", "harness.run", "harness.sweep", "harness.tau2.benchmark"])
     for moment in moments:  # noqa: B007
         reached.clear()
-        with start(seeded, tmp_path, *SWEEP, "concurrency=2") as sweep:
-            assert reached.wait(120)
-            time.sleep(dice.uniform(0, 0.002))
-            os.killpg(sweep.pid, signal.SIGKILL)
-    lgbench("run", *SWEEP, *seeded.overrides, f"out={tmp_path}")
+        sweep = forks.Process(target=main, args=[command], daemon=True)
+        sweep.start()
+        assert reached.wait(120)
+        time.sleep(dice.uniform(0, 0.002))
+        sweep.kill()
+        sweep.join()
+    lgbench(*command)
     assert outcome(tmp_path) == expected
     assert len(distinct(seeded)) == requests
     assert len(seeded.requests) <= requests + 20 * 2, "only requests in flight at a kill are made again"
@@ -133,7 +139,7 @@ def test_ctrl_c_and_then_an_outage_lose_nothing(lgbench, seeded, undisturbed, tm
     common = (*SWEEP, *seeded.overrides, f"out={tmp_path}")
     done = lgbench("run", *common, "concurrency=1", "model.backoff=0", status=1)
     failed = [e for e in Store(tmp_path).episodes() if e.result.status == "model_unavailable"]
-    assert len(failed) == 3, "the job stops early"
+    assert len(failed) == 3 * 3, "each job stops early"
     assert all(episode.messages and episode.result.success is None for episode in failed)
 
     seeded.speaker = working

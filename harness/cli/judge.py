@@ -1,0 +1,51 @@
+"""`lgbench judge`."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from guards.errors import UserError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="the output folder of a run or a replay")
+    add(
+        "overrides",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="such as judge=qwen3.8-27b concurrency=32 serve=true",
+    )
+    add("--config-dir", type=Path, metavar="DIR", help="a folder with model/ configs of your own")
+
+
+def main(args: argparse.Namespace) -> int:
+    import asyncio
+
+    from harness.config import compose, config_errors, validate
+    from harness.models import roles
+    from harness.models.judge import judge_run
+    from harness.records import SCORED
+    from harness.store import Store
+    from harness.tau2.scenario import brief
+
+    with Store(args.folder) as store:
+        cfg = compose(args.overrides, args.config_dir)
+        with config_errors():
+            validate(cfg)
+            models = roles(cfg)
+        options = {key: cfg[key] for key in ("concurrency", "preflight", "serve")}
+        tally = asyncio.run(judge_run(store, models, {"tau2": brief}, **options))
+    for problem in store.problems():
+        print(problem, file=sys.stderr)
+    failures = [judgement for judgement in tally.new if judgement.status != SCORED]
+    judged = tally.before + len(tally.new) - len(failures)
+    print(f"{tally.judge}: {judged} of {tally.episodes} episodes judged, {tally.before} of them before")
+    if failures:
+        counts = ", ".join(f"{n} {status}" for status, n in Counter(f.status for f in failures).items())
+        raise UserError(
+            f"{tally.episodes - judged} episodes have no verdict ({counts}). "
+            f"The first: {failures[0].reason}\nThe same command tries them again."
+        )
+    return int(bool(store.problems()))
