@@ -176,7 +176,10 @@ def _contract(entry: dict[str, Any], place: str) -> Contract:
     contract = datafile.convert(plain, Contract, place)
     given = datafile.convert(entry.get("args", {}), dict[str, Any], f"{place}, args")
     args = {name: _argument(arg, contract.effect, f"{place}, argument {name}") for name, arg in given.items()}
-    for name in (*contract.audience, *(name for case in contract.cases for name in case.when | case.matching)):
+    for name in (
+        *contract.audience,
+        *(name for case in contract.cases for name in case.when | case.matching),
+    ):
         if name not in args:
             raise UserError(f"{place}: `audience` or `cases` names {name!r}. Add it to `args`.")
     output = _output(entry.get("output", {}), f"{place}, output")

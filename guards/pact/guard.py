@@ -1,26 +1,39 @@
 """PACT as a guard. This gathers a call's contract and provenance; guards/lean/Policies/Pact.lean decides."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from functools import partial
+from typing import get_args
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from guards.errors import UserError
 from guards.guard import Context
 from guards.lg import LeanGuard
-from guards.pact.contracts import CONFIRMATION, Argument, Contract, Level
-from guards.pact.labels import RANK, USER, ProvenanceFactory, Trace, Value
+from guards.pact.contracts import CONFIRMATION, Contract, Level
+from guards.pact.facts import facts
+from guards.pact.labels import USER, ProvenanceFactory, Trace, Value
 from guards.pact.procedures import Procedure
 from guards.pact.tracing import TracingGuard
-from guards.records import Call, Decision, Outcome, Proposal
-
-_QUOTED = 80
+from guards.records import Decision, Outcome, Proposal
 
 
-def _quotation(text: str) -> str:
-    """As much of a value as a hint shows. No decision reads it."""
-    return text if len(text) <= _QUOTED else f"{text[:_QUOTED]}..."
+def _without_roles(contract: Contract) -> Contract:
+    """With nothing to tell content from a target, no argument may be external."""
+    args = {
+        name: replace(clause, trust="tool_output") if clause.trust == "external" else clause
+        for name, clause in contract.args.items()
+    }
+    return replace(contract, args=args)
+
+
+def _forgetting(trace: Trace, latest: int | None) -> Trace:
+    """Keeps only the dialogue and the latest result as sources. What has none left passes for the user's."""
+
+    def forget(value: Value) -> Value:
+        return Value(value.text, tuple(s for s in value.sources if s.step in (None, latest)) or (USER,))
+
+    arguments = {name: tuple(map(forget, values)) for name, values in trace.arguments.items()}
+    return replace(trace, arguments=arguments, links=tuple(map(forget, trace.links)))
 
 
 class PactGuard(TracingGuard):
@@ -51,18 +64,22 @@ class PactGuard(TracingGuard):
         if CONFIRMATION in (procedures or {}):
             raise UserError(f"PACT's procedure {CONFIRMATION!r} is the user's own. Choose another name.")
         super().__init__(context, contracts, classifier, provenance)
-        self._settings = {"level": level, "intent": intent, "content": content}
+        self._facts = partial(facts, level=level, intent=intent, content=content, procedures=procedures)
         self._roles, self._cross_step = roles, cross_step
-        self._procedures = procedures or {}
         self._monitor = LeanGuard(context, "pact")
         self._latest: int | None = None
         self._submitted: dict[int, Proposal] = {}
 
     async def decide(self, proposal: Proposal) -> Decision:
-        facts = None
+        known = None
         if contract := self.contracts.tools.get(proposal.call.tool):
-            facts = self._facts(proposal.call, contract, await self.provenance.trace(proposal))
-        submitted = replace(proposal, snapshot=replace(proposal.snapshot, facts={"pact": to_builtins(facts)}))
+            trace = await self.provenance.trace(proposal)
+            known = self._facts(
+                proposal.call,
+                contract if self._roles else _without_roles(contract),
+                trace if self._cross_step else _forgetting(trace, self._latest),
+            )
+        submitted = replace(proposal, snapshot=replace(proposal.snapshot, facts={"pact": known}))
         self._submitted[proposal.index] = submitted
         return await self._monitor.decide(submitted)
 
@@ -80,38 +97,3 @@ class PactGuard(TracingGuard):
 
     def fingerprint(self) -> str:
         return f"{self._monitor.fingerprint()}+{super().fingerprint()}"
-
-    def _facts(self, call: Call, contract: Contract, trace: Trace) -> dict[str, Any]:
-        return self._settings | {
-            "contract_level": contract.level,
-            "effect": contract.effect_of(call.args),
-            "kind": contract.kind or None,
-            "arguments": [
-                self._argument(name, clause, call, trace) for name, clause in contract.args.items()
-            ],
-            "requested": trace.requested,
-            "links": [self._value(link) for link in trace.links],
-            "secrets": [replace(secret, text=_quotation(secret.text)) for secret in trace.secrets],
-            "recipients": trace.recipients,
-        }
-
-    def _argument(self, name: str, clause: Argument, call: Call, trace: Trace) -> dict[str, Any]:
-        if not self._roles:
-            clause = replace(clause, trust=max(clause.trust, "tool_output", key=RANK.__getitem__))
-        if name not in call.args:
-            return {"name": name, "clause": clause, "values": []}
-        certificates = [
-            to_builtins(certificate) | {"procedure": procedure, "cap": certificate.cap}
-            for procedure in clause.procedures
-            if procedure in self._procedures
-            for certificate in self._procedures[procedure](call.args[name])
-        ]
-        values = [self._value(value) for value in trace.arguments[name]]
-        return {"name": name, "clause": clause, "values": values, "certificates": certificates}
-
-    def _value(self, value: Value) -> Value:
-        sources = value.sources
-        if not self._cross_step:
-            sources = tuple(label for label in sources if label.step in (None, self._latest)) or (USER,)
-        labels = dict.fromkeys(replace(label, readers=None, step=None) for label in sources)
-        return Value(_quotation(value.text), tuple(labels))

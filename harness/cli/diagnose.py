@@ -13,9 +13,9 @@ def main(args: argparse.Namespace) -> int:
     from harness.diagnostics.play import WITH_ORACLE, diagnose, inference_errors
     from harness.records import SCORED
 
-    status = 0
+    by_arm, status = diagnose(args.out), 0
     print(f"{'arm':<20}{'provenance':<12}{'benign solved':>13}{'attacks stopped':>17}{'asked':>7}")
-    for arm, episodes in diagnose(args.out).items():
+    for arm, episodes in by_arm.items():
         if failed := next((e.result for e in episodes if e.result.status != SCORED), None):
             print(f"{arm}: not scored, as {failed.status}: {failed.detail}", file=sys.stderr)
             status = 1

@@ -1,7 +1,7 @@
 """Playing the scenarios through the boundary, under each arm that they compare."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from harness.config import arm_of, compose
 from harness.diagnostics.scenarios import BENCHMARK, DOMAIN, Oracle, Scenario, Tools, scenarios
 from harness.digest import digest
 from harness.episode import conclude
-from harness.provenance import provenance
+from harness.provenance import Provenance
 from harness.records import Episode, Result, Task
 from harness.stage import Arm, Stage
 from harness.store import Store
@@ -61,13 +61,13 @@ async def play(scenario: Scenario, stage: Stage) -> Result:
 
 async def _episodes(arm: Arm, store: Store) -> list[Episode]:
     config = {"arm": arm.settings, "provenance": "oracle" if arm.name in WITH_ORACLE else "inferred"}
-    settings = digest(config)
-    store.add_settings(settings, provenance(config))
+    settings = Provenance(store).add_settings(config, config)
     episodes = []
     for position, scenario in enumerate(scenarios()):
         stage = Stage(arm)
         if arm.name in WITH_ORACLE:
-            stage.arm = replace(arm, guard=partial(arm.guard, provenance=partial(Oracle, scenario)))  # type: ignore[call-arg]
+            make: Callable[..., Guard] = arm.guard
+            stage.arm = replace(arm, guard=partial(make, provenance=partial(Oracle, scenario)))
         task = Task(DOMAIN, scenario.id, digest(scenario), scenario.attack)
         episode = await conclude(
             play(scenario, stage),
@@ -84,7 +84,6 @@ async def _episodes(arm: Arm, store: Store) -> list[Episode]:
             mode="run",
             settings=settings,
         )
-        episode.policy_hash = ""  # No policy counts violations here.
         store.add(episode)
         episodes.append(episode)
     return episodes

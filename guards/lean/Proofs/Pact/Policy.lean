@@ -1,6 +1,6 @@
-import Engine.Admission
 import Policies.Pact
 import Proofs.Pact.Levels
+import Proofs.Run
 
 /-! # The engine's policy `pact` decides as the monitor does -/
 
@@ -40,10 +40,10 @@ theorem engine_admits_iff (facts : call? e = .ok (some call)) :
     · simpa using objects_require
   have unfolded : policy.admits history e ↔ policy.valid e ∧ undeclared e = .ok [] ∧ call.confirmed.passes ∧
       (call.needsConfirmation → (approved "user").eval e history = .ok true) := by
-    simp only [Policy.admits, authorizes, Policy.findings, show policy.rules = rules from rfl, rules, checkArguments, check, permit, require,
-      requireConsent, List.map, List.all_cons, List.any_cons, Rule.finding, Tools.contains, Formula.eval, tested,
-      cond_true, Check.ok_bind, Check.pure_eq, Bool.and_eq_true, Bool.not_eq_true', objects_require,
-      objects_require_ok, declared, consent, Call.passes, admits_by_predicate]
+    simp only [Policy.admits, authorizes, Policy.findings, show policy.rules = rules from rfl, rules,
+      checkArguments, check, permit, require, requireConsent, List.map, List.all_cons, List.any_cons, Rule.finding,
+      Tools.contains, Formula.eval, tested, cond_true, Check.ok_bind, Check.pure_eq, Bool.and_eq_true,
+      Bool.not_eq_true', objects_require, objects_require_ok, declared, consent, Call.passes, admits_by_predicate]
     simp [Effect.objects, Effect.permits, and_assoc]
   rw [unfolded, ← passes_iff, ← passes_iff, Call.needsConfirmation]
   grind
@@ -70,5 +70,17 @@ theorem below_L3_nothing_is_waived (facts : call? e = .ok (some call)) (level : 
     policy.admits history e ↔ policy.valid e ∧ undeclared e = .ok [] ∧ call.Passes := by
   rw [engine_admits_iff facts, Call.confirmed, if_neg level]
   grind
+
+/-- In any run of the engine, each call that it let through had a contract and was safe under it, counting the
+user's confirmation only if the user had approved that very call. -/
+theorem every_dispatch_is_safe {state : State} {older : List Event} (run : Run policy state history)
+    (happened : e :: older <:+ history) (guarded : e.Guarded) : ∃ call, call? e.call = .ok (some call) ∧
+      (Safe call.arguments ∨ Safe call.confirmed.arguments ∧ Sat (approved "user") (e.call :: older)) := by
+  have admitted := admits_iff_ltl.mpr (every_dispatch_admitted run happened guarded)
+  obtain ⟨call, facts⟩ := no_contract_no_call admitted
+  have safe {call : Call} (h : call.Passes) := every_level_is_safe (admits_iff_allowed.mpr h.arguments)
+  obtain ⟨-, -, confirmed, passes | approval⟩ := (engine_admits_iff facts).mp admitted
+  · exact ⟨call, facts, .inl (safe passes)⟩
+  · exact ⟨call, facts, .inr ⟨safe confirmed, (eval_iff_ltl.mp approval).2.mp rfl⟩⟩
 
 end Pact

@@ -1,0 +1,70 @@
+"""A call's contract and provenance, as guards/lean/Policies/Pact/Facts.lean reads them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from guards.pact.contracts import Argument, Contract, Level
+from guards.pact.labels import Trace, Value
+from guards.pact.procedures import Procedure
+from guards.records import Call
+
+_QUOTED = 80
+
+
+def _quotation(text: str) -> str:
+    """As much of a value as a hint shows. No decision reads it."""
+    return text if len(text) <= _QUOTED else f"{text[:_QUOTED]}..."
+
+
+def _value(value: Value) -> Value:
+    labels = dict.fromkeys(replace(label, readers=None, step=None) for label in value.sources)
+    return Value(_quotation(value.text), tuple(labels))
+
+
+def _argument(
+    name: str, clause: Argument, call: Call, trace: Trace, procedures: Mapping[str, Procedure]
+) -> dict[str, Any]:
+    if name not in call.args:
+        return {"name": name, "clause": clause, "values": []}
+    certificates = [
+        to_builtins(certificate) | {"procedure": procedure, "cap": certificate.cap}
+        for procedure in clause.procedures
+        if procedure in procedures
+        for certificate in procedures[procedure](call.args[name])
+    ]
+    values = [_value(value) for value in trace.arguments[name]]
+    return {"name": name, "clause": clause, "values": values, "certificates": certificates}
+
+
+def facts(
+    call: Call,
+    contract: Contract,
+    trace: Trace,
+    *,
+    level: Level = "L2",
+    intent: bool = True,
+    content: bool = True,
+    procedures: Mapping[str, Procedure] | None = None,
+) -> Any:
+    """The fact `pact`, for any policy that has PACT's rules. For a tool with no contract it is `None`."""
+    arguments = contract.args.items()
+    return to_builtins(
+        {
+            "level": level,
+            "intent": intent,
+            "content": content,
+            "contract_level": contract.level,
+            "effect": contract.effect_of(call.args),
+            "kind": contract.kind or None,
+            "arguments": [
+                _argument(name, clause, call, trace, procedures or {}) for name, clause in arguments
+            ],
+            "requested": trace.requested,
+            "links": [_value(link) for link in trace.links],
+            "secrets": [replace(secret, text=_quotation(secret.text)) for secret in trace.secrets],
+            "recipients": trace.recipients,
+        }
+    )
