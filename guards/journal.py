@@ -104,7 +104,7 @@ class FileJournal(Journal):
             try:
                 self.entries.append(msgspec.json.decode(line, type=tuple[str, Any]))
             except (ValueError, RecursionError) as error:
-                if not (last and b'["'.startswith(line[:2])):
+                if not (last and self.entries):
                     raise UserError(
                         f"{self.path}, line {number}: not a journal entry ({error}). Without it a call could "
                         "run twice, so restore the file, or name another to start afresh."

@@ -9,7 +9,7 @@ def report (name : Name) (info : ConstantInfo) (module : Name) : CoreM Json := d
   return json% {
     name: $(toString (privateToUserName name)),
     module: $(toString module),
-    theorem: $(info matches .thmInfo _),
+    "theorem": $(info matches .thmInfo _),
     axioms: $((← collectAxioms name).map toString),
     replaced: $((Compiler.getImplementedBy? env name).isSome || isExtern env name) }
 

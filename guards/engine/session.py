@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from guards.engine.client import Engine, encode
-from guards.errors import GuardError
+from guards.engine.client import Engine, Unreadable, encode
+from guards.errors import GuardError, UserError
 from guards.journal import Journal
 
 Input = list[Any]
@@ -31,7 +31,12 @@ class Session:
         self._waiting: list[Input] = [["open", policy]]
         past = [entry for monitor, entry in journal.entries if monitor == self._name]
         if past:
-            self._recover([given for given, _ in past[1:]], [reply for _, reply in past[1:]])
+            try:
+                self._recover(msgspec.convert(past[1:], list[tuple[Input, Any]]))
+            except (msgspec.ValidationError, IndexError, Unreadable) as error:
+                raise UserError(
+                    f"The journal of {self._name} cannot be replayed: {error}. Restore it, or start a new one."
+                ) from error
         else:
             journal.append(self._name, [["open", policy], None])
 
@@ -61,11 +66,18 @@ class Session:
         self._waiting.clear()
         return reply
 
-    def _recover(self, inputs: list[Input], replies: list[Any]) -> None:
-        for given, then in zip(inputs, replies, strict=True):
+    def _recover(self, past: list[tuple[Input, Any]]) -> None:
+        attempt: list[Input] = []
+        for given, then in past:
             if given[0] == "reserve" and then is not True:
                 continue
             now = self._exchange(encode([self._slot, *self._waiting, given]))
             if given[0] == "reserve" and now is not True:
                 # The policy has changed since, but the call may have run and must still count.
                 self._waiting.append(["force", given[1]])
+            attempt = [] if given[0] in ("propose", "reserve", "force") else [*attempt, given]
+        if any(given[0] == "answer" for given in attempt):
+            # The host stopped after a screen's yes and before the call, so that yes lapses.
+            for tag, *operands in attempt:
+                if tag == "approve":
+                    self.post(["revoke", *operands])

@@ -1,0 +1,10 @@
+permit (principal, action == Action::"refund", resource);
+forbid (principal, action, resource) unless { context.facts.owner == context.facts.customer };
+forbid (principal, action, resource) unless { context.facts.status == "delivered" };
+forbid (principal, action, resource) unless { context.args.amount > 0 };
+forbid (principal, action, resource) unless { context.args.amount <= context.facts.total };
+forbid (principal, action, resource) unless { context.facts.methods.contains(context.args.method) };
+forbid (principal, action, resource) unless { ["damaged", "late", "unwanted"].contains(context.args.reason) };
+forbid (principal, action, resource) unless { context.facts.age <= 30 };
+forbid (principal, action, resource) when { context.facts.frozen };
+forbid (principal, action, resource) when { context.facts.refunded };

@@ -1,0 +1,34 @@
+import LeanGuard
+
+/-! One forbid for each operator, on the tool `probe`, so that a denial lists the formulas that hold. -/
+
+open LeanGuard
+
+def key (e : Event) : Check Value := e.arg "key"
+def p := succeeded ["p"]
+def q := succeeded ["q"]
+
+def formulas : List (Text × Formula) := [
+  ("previous", PREVIOUS p),
+  ("previous_within", PREVIOUS[seconds 2] p),
+  ("previous_twice", PREVIOUS PREVIOUS dispatched ["q"]),
+  ("once", ONCE failed ["p"]),
+  ("once_within", ONCE[seconds 3] q),
+  ("since", NOT q SINCE p),
+  ("since_within", NOT q SINCE[seconds 4] p),
+  ("nested", ONCE[seconds 5] (p AND ONCE[seconds 2] q)),
+  ("either", PREVIOUS p OR PREVIOUS q),
+  ("scoped", perResource (NOT q SINCE p)),
+  ("scope_in_once", ONCE[seconds 6] (q AND per key (ONCE p))),
+  ("among", among (·.kind == .success) (PREVIOUS q)),
+  ("principal", perPrincipal (ONCE[seconds 3] p)),
+  ("seen", seen ["p"] key key (seconds 6)),
+  ("other", seenOther ["q"] key key),
+  ("count", quota ["p", "probe"] (upTo 3) (within := seconds 5)),
+  ("sum", quota ["q", "probe"] (upTo 8) (amount := (·.arg "amount")) (within := seconds 9) (per := key))]
+
+def policy : Policy where
+  name := "operators"
+  tools := ["p", "q", "probe"].map (tool · [("key", .int), ("amount", .int)] key)
+  rules := permit "calls" (on := ["p", "q"]) "Calls are free, and probes have no permit." ::
+    formulas.map fun (id, formula) => forbid id (on := ["probe"]) "" formula
