@@ -28,9 +28,8 @@ def describe(policy: str) -> Policy:
 class LeanGuard(Guard):
     """Gives the engine a conversation's calls, facts, approvals and outcomes, and relays its verdicts.
 
-    `policy` is a name or the path of a Lean file, and defaults to the context's. The user is reached through
-    the context's screen, and any other approver through `approvers`. `principal` and `session` are what a
-    policy's scopes of those names see, and may be changed between calls.
+    `policy` is a name or the path of a Lean file, and defaults to the context's. `principal` and
+    `session` are what a policy's scopes of those names see, and may be changed between calls.
     """
 
     def __init__(
@@ -38,7 +37,6 @@ class LeanGuard(Guard):
         context: Context,
         policy: str | None = None,
         *,
-        approvers: Mapping[str, Screen] | None = None,
         principal: str = "",
         session: str = "",
         engine: Engine | None = None,
@@ -58,7 +56,6 @@ class LeanGuard(Guard):
             name, self._version = engine.policies()[0], file.digest
         self._engine = engine or client.shared()
         self.policy = self._engine.describe(name)
-        self._approvers = approvers or {}
         self._monitor = Session(self._engine, name, context.journal)
         self._proposed: int | None = None
         self._running: set[int] = set()
@@ -169,7 +166,7 @@ class LeanGuard(Guard):
 
     def _screen_of(self, approver: str) -> Screen:
         """An offline audit takes every approval on trust. Otherwise, nobody speaks for a missing approver."""
-        return self._approvers.get(approver, assume if self.context.screen is assume else refuse)
+        return self.context.approvers.get(approver, assume if self.context.screen is assume else refuse)
 
     def _result(self, proposal: Proposal, outcome: Outcome) -> dict[str, Any]:
         if outcome.error or not isinstance(outcome.value, Mapping):

@@ -98,8 +98,8 @@ class Toolbox(Mapping[str, Tool]):
                     "what has run. Give the policy its old name, or name another journal."
                 )
             screens = {who: self._screen(approves) for who, approves in (approvers or {}).items()}
-            context = Context(screen=self._screen(confirm), journal=log, clock=clock)
-            guard = LeanGuard(context, str(policy), approvers=screens, principal=principal)
+            context = Context(screen=self._screen(confirm), approvers=screens, journal=log, clock=clock)
+            guard = LeanGuard(context, str(policy), principal=principal)
             stack.callback(guard.close)
             self._gate = Gate(self._snapshot, guard, feedback=feedback)
             self._close = stack.pop_all().close
