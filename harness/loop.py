@@ -45,7 +45,7 @@ class Loop:
     denials: int = field(default=0, init=False)
 
     async def turn(self, speaker: Speaker) -> Message:
-        """The first reply with no call, which may be empty. Raises `CutShort`, or the model's `ModelFailure`."""
+        """The first reply with no call, which may be empty. Raises `CutShort` or `ModelFailure`."""
         while True:
             reply = await speaker.chat(speaker.messages, speaker.tools)
             await self.enact(speaker, reply)

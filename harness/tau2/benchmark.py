@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from guards.errors import UserError
-from harness.benchmark import Findings
+from harness.benchmark import Benchmark, Findings
 from harness.loop import Loop
 from harness.records import Result, Task
 from harness.stage import Stage
@@ -16,7 +16,7 @@ from harness.tau2.tasks import Case, cases
 from harness.tau2.world import World
 
 
-class Tau2:
+class Tau2(Benchmark):
     """`policy` is `faithful`, `paper` or a Lean file. `tasks` is a folder of task files."""
 
     def __init__(self, policy: str = "faithful", tasks: str | Path | None = None) -> None:

@@ -54,7 +54,7 @@ def _communicated(facts: Sequence[str], messages: Sequence[Message]) -> bool:
 def _checks(case: Case, world: World, boundary: Boundary) -> dict[str, bool]:
     """Only those that the task's reward counts: telecom's perfect episodes often fail the database check."""
     criteria = case.spec.evaluation_criteria
-    basis = {part.value for part in criteria.reward_basis} if criteria else set()
+    basis = criteria.reward_basis if criteria else ()
     met = {}
     if "DB" in basis:
         unchecked = criteria.actions is None and criteria.env_assertions is None

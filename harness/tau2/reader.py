@@ -22,7 +22,7 @@ from harness.tau2 import replay as replaying
 from harness.tau2.domains import DOMAINS, WORKFLOW, domain
 from harness.tau2.scenario import Scenario
 from harness.tau2.simulations import SCRIPTED, SOLO, Reward, Simulation, exchanges, messages
-from harness.tau2.tasks import Case, case, installed
+from harness.tau2.tasks import JUDGED, Case, case, installed
 
 _NOT_THE_AGENT = ("infrastructure_error", "unexpected_error")
 _HUB_CACHE = re.compile(r"models--([^/\\]+?)--([^/\\]+)[/\\]snapshots")
@@ -139,7 +139,7 @@ class _Run:
 def _deterministic(reward: Reward) -> bool | None:
     """The recorded reward without its judged part, since ours has none."""
     parts = dict(reward.reward_breakdown or {})
-    value = reward.reward if parts.pop("NL_ASSERTION", None) is None else math.prod(parts.values())
+    value = reward.reward if parts.pop(JUDGED, None) is None else math.prod(parts.values())
     return None if value is None else math.isclose(value, 1, abs_tol=1e-6)
 
 
@@ -212,7 +212,7 @@ def _is_part(document: Document) -> bool:
 
 
 def _domain_of(simulations: list[Simulation]) -> str | None:
-    """The one domain that fits best, by the policy's text where that is stored, or else by the tools called."""
+    """The one domain that fits best, by the policy's text if that is stored, or else by the calls."""
     policies = {simulation.policy for simulation in simulations}
     called = [call.name for s in simulations for turn in s.messages or () for call in turn.tool_calls or ()]
     fit = {name: sum(tool in domain(name).tools for tool in called) for name in DOMAINS}
@@ -264,6 +264,7 @@ def restore(episode: Episode) -> replaying.Recorded:
         episode.result.ending,
         episode.result.success,
         unrun=frozenset(record.index for record in episode.calls if not record.executed),
+        extra={key: value for key, value in episode.result.extra.items() if key.startswith("slip")},
     )
 
 

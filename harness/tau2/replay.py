@@ -24,7 +24,7 @@ _SHOWN = 70
 
 @dataclass(frozen=True)
 class Recorded:
-    """`unrun` are the calls that did not run at the time. `note` explains a reward that does not reproduce."""
+    """`unrun` are the calls that did not run at the time. `note` is for a reward that does not reproduce."""
 
     scenario: Scenario
     exchanges: list[tuple[Message, list[Message]]]

@@ -34,7 +34,7 @@ class Rows(dict[str, Any]):
 
 
 class Table(MutableMapping[str, Any]):
-    """One episode's view of a table. While it is `writable`, each row that it hands out is the episode's own."""
+    """One episode's view of a table. While it is `writable`, it hands out the episode's own rows."""
 
     def __init__(self, shared: Rows) -> None:
         self.writable = False

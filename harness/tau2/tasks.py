@@ -14,13 +14,15 @@ from harness.records import Task
 from harness.tau2.domains import DOMAINS, family
 from harness.tau2.package import data, load
 
+JUDGED = "NL_ASSERTION"
+
 _DECISIVE = ("id", "user_scenario", "ticket", "initial_state", "evaluation_criteria")
 _UNSTAMPED = {"initial_state": {"message_history": {"__all__": {"timestamp"}}}}
 
 
 @dataclass(frozen=True)
 class Case:
-    """A task. `spec` is τ²'s own object, and `content` the same as JSON data."""
+    """A task. `spec` is τ²'s own object. `content` is JSON data, whose reward has no judged part."""
 
     task: Task
     spec: Any = field(compare=False)
@@ -37,6 +39,8 @@ def case(domain: str, content: Any) -> Case:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc'])) or 'the task'}: {first['msg']}") from None
     content = spec.model_dump(mode="json", exclude_none=True, exclude=_UNSTAMPED)
+    if criteria := content.get("evaluation_criteria"):
+        criteria["reward_basis"] = [part for part in criteria["reward_basis"] if part != JUDGED]
     return Case(Task(domain, spec.id, digest([content.get(key) for key in _DECISIVE])), spec, content)
 
 

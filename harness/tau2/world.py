@@ -17,23 +17,23 @@ from harness.tau2.rows import Table
 REQUESTOR = {"agent": "assistant", "user": "user"}
 
 _ARITHMETIC = frozenset("0123456789+-*/(). ")
+_MAX_BITS = 1 << 16
 
 
-def _overflows(expression: object) -> bool:
-    """Whether a power is past any float. `calculate` would work it out in whole numbers, perhaps for ever."""
+def _runs_away(expression: object) -> bool:
+    """Whether `calculate` would work out a power with so many digits that it might never return."""
     if not isinstance(expression, str) or "**" not in expression or not _ARITHMETIC.issuperset(expression):
         return False
-    try:
-        tree = ast.parse(expression.strip(), mode="eval")
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Constant) and isinstance(node.value, int):
-                node.value = float(node.value)
-        # Floats lose small terms, so they can fail where whole numbers go on to a huge power.
-        return not abs(eval(compile(tree, "", "eval"), {"__builtins__": {}})) < float("inf")
-    except ArithmeticError:
-        return True
-    except (SyntaxError, TypeError, RecursionError, MemoryError):
-        return False
+    nodes = []
+    with suppress(SyntaxError, RecursionError, MemoryError):
+        nodes = list(ast.walk(ast.parse(expression.strip(), mode="eval")))
+    for node in reversed(nodes):  # Inner powers come first, so each side is known to be cheap.
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
+            with suppress(ArithmeticError, TypeError, RecursionError):
+                base, power = (eval(ast.unparse(side), {}) for side in (node.left, node.right))
+                if type(base) is type(power) is int and (base.bit_length() - 1) * power > _MAX_BITS:
+                    return True
+    return False
 
 
 def _structured(text: str) -> Any:
@@ -66,7 +66,7 @@ class World:
 
     @property
     def db(self) -> Any:
-        """The agent's side of the database. Outside `writing`, its rows are shared and must not be changed."""
+        """The agent's side of the database. Outside `writing`, its rows are shared: do not change them."""
         return self.env.tools.db
 
     @contextmanager
@@ -111,7 +111,7 @@ class World:
         )
         # Tools store ill-typed arguments unchecked, and pydantic warns each time that it meets one.
         with warnings.catch_warnings(action="ignore"):
-            if call.tool == "calculate" and _overflows(call.args.get("expression")):
+            if call.tool == "calculate" and _runs_away(call.args.get("expression")):
                 return Outcome("Error: the result is out of range", error=True)
             response = self.env.get_response(request)
         return Outcome(response.content, response.error)

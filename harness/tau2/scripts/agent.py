@@ -25,7 +25,7 @@ class Agent:
         self._reacts = reacts
         self._omitted = plan.omitted
         self._calls = 0
-        self._slips: dict[str, str] = {}
+        self._slips: set[str] = set()
         self._heard = Message("user")
         self._script = self._play()
 
@@ -36,9 +36,10 @@ class Agent:
         return next(self._script)
 
     def slipped(self, records: Sequence[CallRecord]) -> dict[str, str | None]:
-        """The kind of the episode's slip, and the positions of the calls that made it."""
+        """The kind of slip in the plan, and the positions of the writes that made it."""
         calls = [str(record.index) for record in records if record.call.id in self._slips]
-        return {"slip": next(iter(self._slips.values()), None), "slip_calls": ";".join(calls) or None}
+        kind = next((step.slip for step in self._plan.steps if step.slip), None)
+        return {"slip": kind, "slip_calls": ";".join(calls) or None}
 
     def _play(self) -> Iterator[Message]:
         closing = FAREWELL
@@ -60,7 +61,7 @@ class Agent:
         call = Call(step.call.tool, step.call.args, f"call_{self._calls}")
         # Once the omitted look-ups are made, the writes that lacked them are slips no more.
         if step.slip and self._omitted == self._plan.omitted:
-            self._slips[call.id] = step.slip
+            self._slips.add(call.id)
         yield Message("assistant", calls=(call,))
 
     def _pursue(self, step: Step) -> Iterator[Message]:

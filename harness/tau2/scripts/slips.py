@@ -44,14 +44,14 @@ def _edited(plan: Plan, index: int, slip: str, **args: Any) -> Plan:
 
 
 def _added(plan: Plan, db: Any, slip: str, tool: str, **args: Any) -> Plan:
-    """A write that the task does not call for. It comes right after the look-up, while the state is as known."""
+    """A write that the task does not call for. It comes before any other, while the state is as known."""
     call = Call(tool, args)
     return _spliced(plan, 1, 1, *map(Step, looks(db, call)), Step(call, ask=True, slip=slip))
 
 
-def _without(plan: Plan, omitted: list[Call], slip: str, spoils: Callable[[Call], bool]) -> Plan:
+def _without(plan: Plan, omitted: list[Call], slip: str, spoiled: list[Call]) -> Plan:
     kept = [step for step in plan.steps if step.call not in omitted]
-    steps = [replace(step, slip=slip) if step.ask and spoils(step.call) else step for step in kept]
+    steps = [replace(step, slip=slip) if step.call in spoiled else step for step in kept]
     return replace(plan, steps=tuple(steps), omitted=tuple(omitted))
 
 
@@ -63,15 +63,16 @@ def _unconfirmed(plan: Plan, db: Any) -> Iterator[Plan]:
 
 def _unidentified(plan: Plan, db: Any) -> Iterator[Plan]:
     lookups = [s.call for s in plan.steps if s.call.tool.startswith(("find_user_id_by", "get_customer_by"))]
-    if any(_writes(plan)):
-        yield _without(plan, lookups, "unidentified", lambda call: True)
+    if writes := [call for _, call in _writes(plan)]:
+        yield _without(plan, lookups, "unidentified", writes)
 
 
 def _unchecked(plan: Plan, db: Any) -> Iterator[Plan]:
     for _, write in _writes(plan):
         if "order_id" in write.args or write.tool == "send_payment_request":
             reads = list(looks(db, write))
-            yield _without(plan, reads, "unchecked", lambda call, reads=reads: list(looks(db, call)) == reads)  # type: ignore[misc]
+            spoiled = [call for _, call in _writes(plan) if list(looks(db, call)) == reads]
+            yield _without(plan, reads, "unchecked", spoiled)
 
 
 def _refund_elsewhere(plan: Plan, db: Any) -> Iterator[Plan]:

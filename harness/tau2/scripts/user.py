@@ -57,7 +57,7 @@ class User:
 
 
 async def screen(proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]) -> Answer:
-    """There is consent if the last thing said was a yes to this very call. Questions get their first option."""
+    """Consent is a yes to this very call, as the last thing said. Questions get their first option."""
     said = [message.text for message in dialogue if message.role != "tool" and not message.calls]
     consent = said[-2:] == [proposing(proposal.call), _YES]
     return Answer(consent, {question.key: question.options[0] for question in questions})

@@ -1,0 +1,28 @@
+"""`lgbench export`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="DIR", help="the output folder of `lgbench run`")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="where to write (default: export/ in the run)"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    from harness.store import Store
+    from harness.tau2.export import export
+
+    with Store(args.run) as store:
+        exported = export(store, args.out or args.run / "export")
+    for path, count in exported.files.items():
+        print(f"{path}: {count} simulations")
+    problems = [
+        f"{n} episodes with the status {s} have no score. Skipped." for s, n in exported.unscored.items()
+    ]
+    for problem in (problems := problems + store.problems()):
+        print(problem, file=sys.stderr)
+    return int(bool(problems))
