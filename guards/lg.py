@@ -69,8 +69,9 @@ class LeanGuard(Guard):
         reply = self._propose(proposal)
         if reply is True:
             return ALLOW
-        verdict: Ask | Deny = self._engine.expect(reply, Ask | Deny)  # type: ignore[arg-type]
-        return await self._ask(proposal, verdict) if isinstance(verdict, Ask) else _denial(proposal, verdict)
+        if isinstance(reply, dict) and reply.get("verdict") == "ask":
+            return await self._ask(proposal, self._engine.expect(reply, Ask))
+        return _denial(proposal, self._engine.expect(reply, Deny))
 
     def reserve(self, proposal: Proposal, decision: Decision) -> None:
         if proposal.index != self._proposed:
