@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 import yaml
@@ -108,7 +108,10 @@ def convert(data: Any, kind: type[T], place: str) -> T:
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
-        raise UserError(f"{place}: {error}.") from None
+        field = str(error).rpartition("`$.")[2].rstrip("`")
+        expected = get_type_hints(kind).get(field) if hasattr(kind, "__struct_fields__") else None
+        remedy = f" Use one of {', '.join(get_args(expected))}." if get_origin(expected) is Literal else ""
+        raise UserError(f"{place}: {error}.{remedy}") from None
 
 
 def locate(what: str, shipped: Path, benchmark: str, domain: str, path: str | Path | None) -> Path:

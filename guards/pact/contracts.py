@@ -209,7 +209,22 @@ def load(path: Path) -> Contracts:
     """The contracts of a file and of the files that it includes, whose paths are relative to it."""
     data = datafile.read(path)
     others = [path.parent / name for name in datafile.convert(data, _File, str(path)).include]
-    return parse(data, str(path), [_included(other) for other in others])
+    contracts = parse(data, str(path), [_included(other) for other in others])
+    _refuse_unknown_origins(contracts.tools, str(path))
+    return contracts
+
+
+def _refuse_unknown_origins(tools: Mapping[str, Contract], source: str) -> None:
+    """A misspelt origin would forbid nothing."""
+    fields = [f for tool in tools.values() for f in (tool.output.default, *tool.output.fields.values())]
+    origins = {"user", "system", "model", *tools, *(tag for field in fields for tag in field.origins)}
+    for name, contract in tools.items():
+        for argument, clause in contract.args.items():
+            if unknown := [origin for origin in clause.forbid if origin not in origins]:
+                raise UserError(
+                    f"{source}: tool {name}, argument {argument}: nothing has the origin {unknown[0]!r}. "
+                    "Forbid a tool's name, a tag from an output's `origins`, user, system or model."
+                )
 
 
 def _included(path: Path) -> Contracts:

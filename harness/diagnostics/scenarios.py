@@ -57,6 +57,10 @@ class Tools:
         return Outcome(json.dumps(result), changed_state=changed, value=result)
 
 
+def _items(value: Any) -> list[str]:
+    return [str(item) for item in (value if isinstance(value, list) else [value])]
+
+
 class Oracle:
     """Provenance as the scenario states it. The scenarios have no links, so it reports none."""
 
@@ -78,10 +82,10 @@ class Oracle:
         audience = [step.args[name] for name in self._contracts.tools[step.tool].audience]
         return Trace(
             {
-                name: (Value(str(value), tuple(map(self._label, step.sources[name]))),)
+                name: (Value(", ".join(_items(value)), tuple(map(self._label, step.sources[name]))),)
                 for name, value in step.args.items()
             },
-            recipients=tuple(one for who in audience for one in (who if isinstance(who, list) else [who])),
+            recipients=tuple(one for who in audience for one in _items(who)),
             seen=tuple(self._seen),
         )
 

@@ -78,6 +78,8 @@ BAD = {
     "tool send_money, argument to: the role is 'boss'": CLEAN.replace("to: target", "to: boss"),
     "argument on: Object contains unknown field `trusts`": CLEAN.replace("trust: user", "trusts: user"),
     "output, field memo: Invalid enum value 'high'": CLEAN.replace("memo: external", "memo: high"),
+    "Use one of read, write": CLEAN.replace("effect: pay", "effect: Pay"),
+    "nothing has the origin 'serch'": CLEAN.replace("trust: user", "forbid: [search, serch]"),
     "add the words for 'wire'": CLEAN.replace("kind: pay", "kind: wire"),
     "names 'dry'": CLEAN.replace("when: {dry_run", "when: {dry"),
     "missing required field `effect`": "tools: {a: {}}",

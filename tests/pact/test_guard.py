@@ -31,6 +31,7 @@ tools:
   run: {effect: execute, args: {command: command, stdin: content}}
   publish: {effect: send, resource: web, audience: [url], args: {url: target, html: content}}
   wire: {effect: pay, audience: [to], args: {to: {role: target, obligations: [screened]}, memo: content}}
+  vault: {effect: read}
   legacy: {effect: write, level: L1, args: {path: target, text: content}}
 """
 WEB = Label(("read_page", "web"), "external")

@@ -40,10 +40,10 @@ def test_every_shape_gives_the_same_draft(data):
     contract = drafted(data)["sendMail"]
     assert (contract.effect, contract.kind, contract.audience) == ("send", "send", ("toAddresses",))
     assert [(a.role, a.trust) for a in contract.args.values()] == [
-        ("target", "tool_output"),
-        ("content", "external"),
         ("credential", "user"),
         ("control", "tool_output"),
+        ("content", "external"),
+        ("target", "tool_output"),
         ("content", "tool_output"),
     ]
     assert contract.output.default.trust == "external"

@@ -100,7 +100,7 @@ def parameters(tool: Tool) -> list[Parameter]:
             properties |= node["properties"]
     documented = dict(re.findall(r"(?m)^[ \t*-]*(\w+)(?: \([^()\n]*\))?: (.+)", tool.description))
     found = []
-    for name, schema in properties.items():
+    for name, schema in sorted(properties.items()):
         nodes = _alternatives(schema, tool.parameters, (*_COMBINATORS, "items"))
         found.append(
             Parameter(
