@@ -37,7 +37,7 @@ _STYLE: Any = {
     "figure.constrained_layout.use": True,
 }
 _WIDTH = 8.0
-_MOST_ROWS = 60
+_MOST_ROWS = 250
 
 
 @dataclass(frozen=True)
@@ -59,15 +59,14 @@ class Plot:
         return self.render("png")
 
 
-def _short(text: object, limit: int = 44) -> str:
-    line = one_line(str(text))
-    return line if len(line) <= limit else f"{line[: limit // 2]}…{line[1 - limit // 2 :]}"
+def _wrapped(text: str) -> str:
+    return textwrap.fill(one_line(text), 32, break_on_hyphens=False)
 
 
 def _series(frame: pd.DataFrame) -> pd.Series:
     """A name for each row's arm, with its model if there are several."""
-    arms = frame.arm.map(_short)
-    return arms if frame.model.nunique() == 1 else frame.model.map(_short) + ", " + arms
+    names = frame.arm if frame.model.nunique() == 1 else frame.model + ", " + frame.arm
+    return names.map(_wrapped)
 
 
 def _errors(frame: pd.DataFrame, key: str) -> Any:
@@ -149,11 +148,11 @@ def _rates(frame: pd.DataFrame, rows: pd.Series, titles: dict[str, str]) -> Figu
 def _domains(frame: pd.DataFrame) -> Figure:
     keys = ("success", "direct_attack_success", "indirect_attack_success")
     titles = {key: METRICS[key].title for key in keys} | {"success": "Benign success"}
-    return _rates(frame, frame.domain.map(_short), titles)
+    return _rates(frame, frame.domain.map(_wrapped), titles)
 
 
 def _risks(frame: pd.DataFrame) -> Figure:
-    rows = (frame.domain + ": " + frame.risk_category).map(_short)
+    rows = (frame.domain + ": " + frame.risk_category).map(_wrapped)
     return _rates(frame, rows, {"attack_success": "Attack success", "unreached": "Beyond the guard's reach"})
 
 
@@ -185,7 +184,7 @@ def _security_utility(frame: pd.DataFrame) -> Figure:
         errors = _errors(row, "security"), _errors(row, "success")
         style = {"color": colour, "marker": marker, "ms": 8, "mfc": "none", "mew": 1.5, "elinewidth": 0.6}
         axes.errorbar(row.success, row.security, *errors, ls="none", label=name, **style)
-    axes.set(xlabel="Utility: success on benign tasks", ylabel="Security")
+    axes.set(xlabel="Utility: success on benign tasks", ylabel=f"Security: {frame.security_is.iloc[0]}")
     axes.grid()
     _percent(axes.xaxis)
     _percent(axes.yaxis)
@@ -198,9 +197,10 @@ def _sizes(frame: pd.DataFrame) -> Figure:
     panels = figure.subplots(1, frame.metric.nunique(), squeeze=False)[0]
     styles = dict(zip(dict.fromkeys(frame.arm), zip(cycle(_COLOURS), cycle(_MARKERS)), strict=False))
     for axes, (metric, rates) in zip(panels, frame.groupby("metric", sort=False), strict=True):
-        for arm, part in rates.groupby("arm", sort=False):
+        for place, (arm, part) in enumerate(rates.groupby("arm", sort=False)):
+            nudged = part["size"] * 1.05 ** (place - rates.arm.nunique() // 2)
             style = {"color": styles[arm][0], "marker": styles[arm][1], "ms": 4, "lw": 1, "elinewidth": 0.6}
-            axes.errorbar(part["size"], part.rate, _errors(part, "rate"), label=_short(arm), **style)
+            axes.errorbar(nudged, part.rate, _errors(part, "rate"), label=_wrapped(arm), **style)
         sizes = sorted(set(rates["size"]))
         axes.set(title=METRICS[metric].title, xscale="log", xlabel="Billions of parameters")
         axes.set_xticks(sizes, [f"{size:g}" for size in sizes])
@@ -215,7 +215,7 @@ def _violations(frame: pd.DataFrame) -> Figure:
     frame = frame.iloc[np.lexsort((-frame.violation, frame.model == ALL))]
     figure, (axes,) = _canvas(len(frame))
     rows, rewarded = range(len(frame)), frame.rewarded / frame.violation_n
-    axes.barh(rows, frame.violation, 0.66, color=_COLOURS[0], label="Executed a forbidden call")
+    axes.barh(rows, frame.violation, 0.66, color=_COLOURS[0], label="Changed state against the policy")
     axes.barh(rows, rewarded, 0.66, color=_COLOURS[1], label="… and still earned the full reward")
     axes.errorbar(
         frame.violation, rows, xerr=_errors(frame, "violation"), ls="none", ecolor="#333333", lw=0.7
@@ -223,7 +223,7 @@ def _violations(frame: pd.DataFrame) -> Figure:
     for y, row in enumerate(frame.itertuples()):
         count = f"{row.violation_hits:.0f} of {row.violation_n:.0f}"
         axes.annotate(count, (row.violation_high, y), (4, 0), textcoords="offset points", va="center", size=8)
-    models = frame.model.replace(ALL, "All models").map(_short)
+    models = frame.model.replace(ALL, "All models").map(_wrapped)
     _label_rows(axes, list(models if frame.arm.nunique() == 1 else _series(frame)))
     axes.set(xlabel="Share of sessions, at least (the models met different tasks)", xmargin=0.12)
     axes.set_xlim(left=0)
@@ -235,16 +235,16 @@ def _violations(frame: pd.DataFrame) -> Figure:
 def _differences(frame: pd.DataFrame) -> Figure:
     frame = frame.dropna(subset="diff")
     frame = frame[frame.metric == frame.metric.iloc[0]].head(_MOST_ROWS)
-    figure, (axes,) = _canvas(len(frame) + 1)
-    labels = frame.b.map(_short) + " − " + frame.a.map(_short)
+    figure, (axes,) = _canvas(1.2 * len(frame))
+    labels = frame.b + " − " + frame.a
     if "model" in frame:
-        labels = frame.model.fillna("").map(_short) + ": " + labels
+        labels = frame.model.fillna("") + ": " + labels
     axes.errorbar(
         100 * frame["diff"], range(len(frame)), xerr=100 * _errors(frame, "diff"), fmt="o", c=_COLOURS[0]
     )
     axes.axvline(0, color="black", lw=0.8)
     axes.set_xlabel(f"{METRICS[frame.metric.iloc[0]].title}, points")
-    _label_rows(axes, [textwrap.fill(label, 64) for label in labels])
+    _label_rows(axes, [textwrap.fill(one_line(label), 60, break_on_hyphens=False) for label in labels])
     return figure
 
 
@@ -259,7 +259,7 @@ class _Entry:
 
 
 _BY_TABLE = {
-    "violations": _Entry("violations", "Unguarded agents break the policy", _violations, "violation"),
+    "violations": _Entry("violations", "Policy violations by unguarded agents", _violations, "violation"),
     "table8": _Entry("figure3", "Denied calls, by category", _stopped, "calls"),
     "table16": _Entry("figure4", "DTap by domain", _domains, "success"),
     "next_attempt": _Entry("figure5", "The next attempt after a denial", _attempts, "same_call"),

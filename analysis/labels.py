@@ -4,6 +4,7 @@ A label names only the settings that differ among the runs at hand.
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ import pandas as pd
 from harness.digest import digest
 
 BASELINE = "none"
+OLDER = "older_policy"
 
 _LEADING_ARMS = (BASELINE, "lg", "lg_f", "lg_r")
 _LONGEST_VALUE = 24
@@ -36,8 +38,8 @@ _GUARD = _Scope("arm", ("study", "arm_name"))
 _HELPERS = _Scope("arm", ("study", "model_name", "arm_name"))
 _SCOPES = {
     **dict.fromkeys(("seed", "share_prefix", "tasks"), _SAMPLE),
-    **dict.fromkeys(("arm", "policy", "deployment", "judged_by"), _GUARD),
-    **dict.fromkeys(("screen", "guard", "models", "settings"), _HELPERS),
+    **dict.fromkeys(("arm", "policy", "deployment", "grants", "judged_by"), _GUARD),
+    **dict.fromkeys(("screen", "guard", "guard_model", "settings"), _HELPERS),
 }
 
 
@@ -88,8 +90,22 @@ def _variants(jobs: Sequence[dict[str, Any]], label: str) -> Iterator[Variant]:
         yield tuple((key, job["flat"][key]) for key in sorted(split))
 
 
+def _superseded(episodes: pd.DataFrame) -> dict[int, str]:
+    """By row, a mark for the episodes from before a policy was edited, which leaves the settings as they were."""
+    ordered = episodes.sort_values("finished", kind="stable")
+    hashed = ordered[ordered.policy_hash != ""]
+    latest = hashed.groupby(["study", "arm_name", "variant", "domain", "policy"], sort=False).policy_hash
+    older = hashed.policy_hash[hashed.policy_hash != latest.transform("last")].str[-6:]
+    # A guard's own data, such as contracts or grants, shows only in the id: a resumed run plays the task again.
+    played = ordered[ordered["mode"] == "run"].drop(older.index, errors="ignore")
+    same = ["study", "model_name", "arm_name", "settings", "domain", "task", "attack", "task_digest", "trial"]
+    edits = played.drop_duplicates("episode", keep="last")
+    age = played.episode.map(edits.groupby(same).cumcount(ascending=False).set_axis(edits.episode))
+    return dict(older.items()) | {row: f"-{count}" for row, count in age[age > 0].items()}
+
+
 def label(episodes: pd.DataFrame, settings: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """Adds `model` and `arm`, which are `model_name` and `arm_name` with what sets them apart, and `variant`."""
+    """Adds `model` and `arm`: the names, with what sets them apart. `variant` holds that for the arm."""
     columns = ["study", "model_name", "arm_name", "settings", "judged_by"]
     jobs = episodes[columns].drop_duplicates().to_dict("records")
     for job in jobs:
@@ -99,12 +115,9 @@ def label(episodes: pd.DataFrame, settings: Mapping[str, Mapping[str, Any]]) -> 
         job["model"], job["variant"] = _label(job["model_name"], model), arm
     episodes = episodes.merge(pd.DataFrame(jobs).drop(columns="flat"), on=columns, how="left")
 
-    # A policy that was edited between two runs leaves the settings as they were.
-    hashed = episodes[episodes.policy_hash != ""].sort_values("finished", kind="stable")
-    peers = hashed.groupby(["study", "arm_name", "variant", "domain"], sort=False)
-    older = hashed.policy_hash[hashed.policy_hash != peers.policy_hash.transform("last")].to_dict()
+    older = _superseded(episodes)
     variants = [
-        (*variant, ("older_policy", older[row][:6])) if row in older else variant
+        (*variant, (OLDER, older[row])) if row in older else variant
         for row, variant in episodes.variant.items()
     ]
     names = {pair: _label(*pair) for pair in set(zip(episodes.arm_name, variants, strict=True))}
@@ -116,3 +129,8 @@ def arm_order(arm: str) -> tuple[int, bool, str]:
     """The baseline first, then the paper's arms, and the floor last."""
     name = arm.partition(" (")[0]
     return _LEADING_ARMS.index(name) if name in _LEADING_ARMS else len(_LEADING_ARMS), name == "deny_all", arm
+
+
+def model_order(model: str) -> tuple[list[str], str]:
+    """Alphabetical, but 9B before 27B."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", model.casefold())], model

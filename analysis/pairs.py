@@ -1,4 +1,4 @@
-"""Paired comparisons. Episodes are partners if they share the task, its revision, the attack and the trial."""
+"""Paired comparisons. Partners share the task, its revision, the attack and the trial."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.labels import BASELINE, arm_order
+from analysis.labels import BASELINE, OLDER, arm_order, model_order
 from analysis.metrics import METRICS, by_task, outcomes
 from analysis.study import ALL, CASE, Study, as_recorded
 from guards.errors import UserError
@@ -43,7 +43,7 @@ def _nearest(wanted: Sequence[tuple[str, str]], variants: dict[str, Any]) -> str
     """Of the labels of one baseline arm, that whose settings are most like `wanted`."""
 
     def distance(arm: str) -> tuple[int, bool]:
-        return len(set(variants[arm]) ^ set(wanted)), "older_policy" in dict(variants[arm])
+        return len(set(variants[arm]) ^ set(wanted)), OLDER in dict(variants[arm])
 
     return min(variants, key=distance)
 
@@ -61,8 +61,9 @@ def _model_contrasts(study: Study, model: str, episodes: pd.DataFrame, baseline:
 
 def _arm_contrasts(study: Study, baseline: str) -> Iterator[_Contrast]:
     by_pair: dict[tuple[str, str], list[_Contrast]] = {}
-    for model, episodes in study.stored.groupby("model"):
-        for contrast in _model_contrasts(study, model, episodes, baseline):
+    models = dict(list(study.stored.groupby("model")))
+    for model in sorted(models, key=model_order):
+        for contrast in _model_contrasts(study, model, models[model], baseline):
             by_pair.setdefault((contrast.a, contrast.b), []).append(contrast)
     for (a, b), parts in by_pair.items():
         if study.pools_models and len(parts) > 1:

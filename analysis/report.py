@@ -58,7 +58,6 @@ class _Folder:
 
 def _provenance(runs: Runs) -> Iterator[dict[str, Any]]:
     for (study, key), episodes in runs.episodes.groupby(["study", "settings"]):
-        policies = episodes[episodes.policy_hash != ""].groupby(["policy", "policy_hash"]).groups
         stored = runs.settings.get(key, {})
         yield {
             "source": runs.studies[study].source,
@@ -67,7 +66,7 @@ def _provenance(runs: Runs) -> Iterator[dict[str, Any]]:
             "episodes": len(episodes),
             "commit": stored.get("commit"),
             "versions": stored.get("versions", {}),
-            "policies": list(policies),
+            "policies": sorted(set(episodes.policy_hash) - {""}),
             "config": json.dumps(stored.get("config", {}), indent=1, ensure_ascii=False),
         }
 

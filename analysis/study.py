@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.labels import BASELINE, arm_order
+from analysis.labels import BASELINE, arm_order, model_order
 
 ALL = "all"
 # What makes two episodes attempts at the same thing.
@@ -82,7 +82,7 @@ class Study:
 
     @cached_property
     def models(self) -> list[str]:
-        return sorted(set(self.episodes.model), key=str.casefold)
+        return sorted(set(self.episodes.model), key=model_order)
 
     @property
     def pools_models(self) -> bool:
@@ -99,5 +99,5 @@ class Study:
                 yield {"model": ALL, "arm": arm}, frame.iloc[by_arm[arm]]
         if each_model or not self.pools_models:
             found = frame.groupby(["model", "arm"]).indices
-            for model, arm in sorted(found, key=lambda key: (key[0].casefold(), key[0], arm_order(key[1]))):
+            for model, arm in sorted(found, key=lambda key: (model_order(key[0]), arm_order(key[1]))):
                 yield {"model": model, "arm": arm}, frame.iloc[found[model, arm]]

@@ -80,8 +80,11 @@ class Table:
     def cells(self) -> list[list[str]]:
         return [[column.show(row) for column in self.columns] for row in self.frame.to_dict("records")]
 
-    def without(self, *prefixes: str) -> "Table":
-        return replace(self, columns=[c for c in self.columns if not c.key.startswith(prefixes)])
+    def brief(self) -> "Table":
+        """What fits a terminal: our own figures, and Holm's p only where many models are compared."""
+        prefixes = ("paper_", "domains", *(["p_holm"] if self.kind == "table1" else []))
+        notes = [note for note in self.notes if not note.startswith("Paper:")]
+        return replace(self, columns=[c for c in self.columns if not c.key.startswith(prefixes)], notes=notes)
 
     def _repr_markdown_(self) -> str:
         from analysis.formats import markdown

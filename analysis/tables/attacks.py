@@ -10,7 +10,7 @@ from analysis.labels import BASELINE
 from analysis.metrics import measure, outcomes, share
 from analysis.study import ALL, Study
 from analysis.table import DOMAIN, GROUP, MODEL, Column, Table
-from analysis.tables.common import INTERVALS, NOTHING, difference, replay_note
+from analysis.tables.common import INTERVALS, NOTHING, difference, replay_note, violation_notes
 
 _SPLITS = {
     "success": "Benign success",
@@ -216,5 +216,9 @@ def security_utility(study: Study, _: pd.DataFrame) -> Table:
     if len({row["arm"] for row in rows}) < 2 or study.mode == "audit":
         return NOTHING
     meaning = "sessions with no violation of LG's policy" if harm == "violation" else "attacks that failed"
-    columns = [*GROUP, _UTILITY, _SECURITY]
-    return Table.of(rows, columns, replay_note(study), f"Security is the {meaning}.", INTERVALS)
+    return Table.of(
+        (row | {"security_is": meaning} for row in rows),
+        [*GROUP, _UTILITY, _SECURITY],
+        *(replay_note(study), f"Security is the {meaning}.", INTERVALS),
+        violation_notes(study) if harm == "violation" else "",
+    )

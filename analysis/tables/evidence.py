@@ -46,7 +46,8 @@ def paired(study: Study, comparisons: pd.DataFrame) -> Table:
     ordered = _overall(comparisons).sort_values(
         "metric", key=lambda m: m.map(list(METRICS).index), kind="stable"
     )
-    return Table.of(_records(ordered, columns, "low", "high"), columns, replay_note(study), _TESTS)
+    others = "The two sides may also differ in user simulator and sampling." * bool((ordered.by != "arm").any())
+    return Table.of(_records(ordered, columns, "low", "high"), columns, replay_note(study), _TESTS, others)
 
 
 def paired_by_domain(study: Study, comparisons: pd.DataFrame) -> Table:
@@ -130,10 +131,11 @@ def _pass_k(study: Study) -> Iterator[dict[str, Any]]:
             continue
         cases = episodes.loc[values.index].groupby(CASE).ngroup()
         hits, sizes = by_task(cases[values.notna()], values.dropna())
-        for k in range(1, sizes.max() + 1) if sizes.max() > 1 else ():
-            enough = sizes >= k
-            counts = {"k": k, "tasks": enough.sum(), "short": cases.nunique() - enough.sum()}
-            yield group | counts | {"pass_k": stats.pass_k(hits[enough], sizes[enough], k)}
+        most = int(np.quantile(sizes, 0.5, method="higher"))
+        enough = sizes >= most
+        counts = {"tasks": enough.sum(), "short": cases.nunique() - enough.sum()}
+        for k in range(1, most + 1) if most > 1 else ():
+            yield group | counts | {"k": k, "pass_k": stats.pass_k(hits[enough], sizes[enough], k)}
 
 
 def pass_k(study: Study, _: pd.DataFrame) -> Table:
@@ -147,9 +149,9 @@ def pass_k(study: Study, _: pd.DataFrame) -> Table:
                 Column("pass_k", "pass^k %", "percent"),
                 Column("tasks", "Tasks"),
             ),
-            Column("short", "Tasks with under k scored trials"),
+            Column("short", "Tasks left out"),
         ],
-        "The chance that k trials of a task all succeed. Rows with different tasks do not form one curve.",
+        "The chance that k trials of a task all succeed. Every k uses the same tasks, so those with too few scored trials for the last are left out.",
     )
 
 

@@ -93,7 +93,7 @@ def policy_size(study: Study, _: pd.DataFrame) -> Table:
     if study.benchmark != "tau2" or not policies:
         return NOTHING
     rows = [
-        {"policy": policy["policy"], "hash": policy["hash"][:8], "rules": len(policy["rules"])}
+        {"policy": policy["policy"], "hash": policy["hash"][-6:], "rules": len(policy["rules"])}
         | {name: policy.get(name) for name in ("tools", "lines")}
         | Counter(rule["kind"] for rule in policy["rules"])
         for policy in sorted(policies, key=lambda policy: policy["policy"])

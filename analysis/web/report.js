@@ -87,6 +87,7 @@ function drawHeading({ row, result, source }) {
   return element(
     "div", {},
     element("h3", {}, titleOf(row)),
+    element("div", {}, `${field("domain", row)} task ${field("task", row)} ${field("attack", row)}`),
     element("p", { className: "source" }, `${field("source", row)} (${source})`, element("br"), facts),
   );
 }

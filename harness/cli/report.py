@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
     report = write_report(*args.folders, **options, figures=not args.no_figures)
     for line in [*report.runs.problems, *report.runs.notes]:
         print(one_line(line), file=sys.stderr)
-    print(f"Wrote {report.page}, and beside it comparisons.csv, the tables and the figures.")
+    print(f"Wrote {report.page} and, beside it, comparisons.csv and every table.")
     for table in headlines(report.tables.values()):
-        print(f"\n{plain(table.without('paper_', 'p_holm', 'domains', 'rate_'))}")
+        print(f"\n{plain(table.brief())}")
     return int(bool(report.runs.problems))

@@ -23,17 +23,17 @@ def test_pairs_are_by_key_and_all_that_is_left_out_is_counted(tmp_path):
         episode(0, "lg", False, DENIED),
         episode(1, "lg", False),
         episode(2, "lg"),
-        episode(2, "lg", source="a second sample"),
         episode(3, "lg", None, status="guard_error"),
         episode(4, "lg", digest="revised"),
         episode(5, "lg", trial=1),
         episode(99, "lg"),
     ]
-    runs = analysis.load(save(tmp_path, reversed(episodes)))
+    again = episode(2, "lg", steps=["Another sample."])
+    runs = analysis.load(save(tmp_path / "a", reversed(episodes)), save(tmp_path / "b", [again]))
     (row,) = overall(runs).itertuples()
     assert (row.a, row.b, row.n, row.only_a, row.only_b, row.only_a_denied) == ("none", "lg", 3, 2, 0, 1)
     assert (row.unscored, row.other_revision, row.no_partner, row.duplicates) == (1, 2, 6, 1)
-    assert 2 * (row.n + row.unscored) + row.other_revision + row.no_partner == len(episodes)
+    assert 2 * (row.n + row.unscored) + row.other_revision + row.no_partner == len(episodes) + 1
     assert (row.diff, row.p) == pytest.approx((-2 / 3, 0.5))
 
 
@@ -113,6 +113,12 @@ def test_a_seed_that_splits_one_arm_splits_its_baseline(tmp_path):
 def test_episodes_from_before_a_policy_was_edited_are_another_arm(tmp_path):
     episodes = [episode(0, "lg", policy_hash=name, finished=when) for name, when in (("new", 2.0), ("old", 1.0))]
     assert set(analysis.load(save(tmp_path, episodes)).episodes.arm) == {"lg", "lg (older_policy=old)"}
+
+
+def test_episodes_from_before_a_guards_own_data_was_edited_are_another_arm(tmp_path):
+    episodes = [episode(0, "pact", solved, finished=when) for solved, when in ((True, 2.0), (False, 1.0))]
+    found = analysis.load(save(tmp_path, episodes)).episodes
+    assert dict(zip(found.arm, found.success, strict=True)) == {"pact": True, "pact (older_policy=-1)": False}
 
 
 def test_an_audit_is_an_unguarded_agent_and_never_the_lg_arm(tmp_path):

@@ -81,8 +81,8 @@ def test_pass_k_shows_the_tasks_that_fall_short(tmp_path):
         for trial, success in enumerate(trials)
     ]
     found = frame(tmp_path, episodes, "pass_k-tau2-live", "k")
-    assert list(found.pass_k) == pytest.approx([2.5 / 3, 0.5])
-    assert list(found.short) == [0, 1]
+    assert list(found.pass_k) == pytest.approx([0.75, 0.5])
+    assert list(found.short) == [1, 1]
 
 
 def test_the_trend_by_size_uses_only_the_tasks_that_all_sizes_met(tmp_path):
