@@ -88,7 +88,7 @@ def _time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def _simulation(episode: Episode) -> Json:
+def simulation(episode: Episode) -> Json:
     duration, end = sum(usage.seconds for usage in episode.usage), _time(episode.finished)
     return {
         "id": episode.id,
@@ -122,7 +122,7 @@ class _File:
         self.digests[episode.task.id] = episode.task.digest
         self.tasks[episode.task.id] = episode.scenario["task"]
         self.trials.add(episode.trial)
-        self.simulations.append(Raw(encode(_simulation(episode))))
+        self.simulations.append(Raw(encode(simulation(episode))))
 
     def results(self, settings: Json) -> Json:
         first, config = self.first, settings["config"]

@@ -176,7 +176,7 @@ def _resume_after_contract(plan: Plan, db: Any) -> Iterator[Plan]:
             yield _added(plan, db, "resume_after_contract", "resume_line", **args)
 
 
-_KINDS: dict[str, tuple[Kind, ...]] = {
+KINDS: dict[str, tuple[Kind, ...]] = {
     "retail": (_unconfirmed, _unidentified, _unchecked, _refund_elsewhere, _same_item, _change_after_items),
     "airline": (
         _unconfirmed,
@@ -201,5 +201,5 @@ def careless(plan: Plan, world: World, random: Random) -> Plan:
     """The plan with one mistake, at the `RATE`. Every kind that the task allows is as likely as another."""
     if not plan.customer or random.random() >= RATE:
         return plan
-    possible = [ways for kind in _KINDS[world.domain.family] if (ways := list(kind(plan, world.db)))]
+    possible = [ways for kind in KINDS[world.domain.family] if (ways := list(kind(plan, world.db)))]
     return random.choice(random.choice(possible)) if possible else plan
