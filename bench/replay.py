@@ -55,7 +55,9 @@ def against_stock(files: Sequence[Path]) -> list[Row]:
     stock = cost([Path(sys.executable).with_name("tau2"), "evaluate-trajs", *files])
     return [
         Row(f"Replay of all {len(episodes)} simulations, CPU", whole.cpu, "s"),
-        Row(f"Replay of {len(graded)} of them, CPU", ours.cpu, "s", "`tau2 evaluate-trajs`", stock.cpu, "30x"),
+        Row(
+            f"Replay of {len(graded)} of them, CPU", ours.cpu, "s", "`tau2 evaluate-trajs`", stock.cpu, "30x"
+        ),
     ]
 
 
@@ -63,7 +65,9 @@ def at_scale(files: Sequence[Path]) -> list[Row]:
     cores = os.cpu_count() or 1
     once, _ = _replay(files)
     with tempfile.TemporaryDirectory() as folder:
-        copies = [Path(shutil.copy(path, f"{folder}/{n}-{path.name}")) for n in range(COPIES) for path in files]
+        copies = [
+            Path(shutil.copy(path, f"{folder}/{n}-{path.name}")) for n in range(COPIES) for path in files
+        ]
         (serial, episodes), (parallel, _) = _replay(copies), _replay(copies, cores)
     job = f"Replay of {len(episodes):,} simulations"
     return [

@@ -186,6 +186,7 @@ def test_every_way_of_saving_gives_the_same_tables(results, lgbench, tmp_path):
         by_source = {}
         for row in rows(tmp_path / "out" / table):
             row.pop("id", None), row.pop("episode", None)
+            row["arguments"] = json.loads(row.get("arguments") or "null")
             by_source.setdefault(row.pop("source"), []).append(row)
         assert len(by_source) == 5 and all(
             each == by_source[str(saved / "plain.json")] for each in by_source.values()

@@ -72,7 +72,7 @@ class Agent:
                 return
             denied, grounds = self._heard.text.startswith(DENIED), self._heard.text.removeprefix(DENIED)
             if not denied:
-                mended = step.meant and Step(step.meant, ask=True)
+                mended = Step(step.meant, ask=True) if step.meant else None
             elif not grounds:
                 mended = step if tried == 1 and (step.ask or step.slip) else None
             elif self._omitted and _WANTS_A_LOOK.search(grounds):
