@@ -29,7 +29,7 @@ bench: install
 	$(BIN)/python -m bench
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet pyproject.toml $$(echo ,$(EXTRAS) | sed 's/,/ --extra /g') --group dev \
+	$(BIN)/uv pip compile --quiet pyproject.toml $$(echo ,$(EXTRAS) | sed 's/,/ --extra /g') --group dev --group bench \
 		--universal --python-version 3.11 --no-header --no-annotate --output-file requirements.lock
 
 $(BIN)/uv:

@@ -31,7 +31,9 @@ def _with_strings(project: Path) -> None:
         "def LeanGuard.Text.toExpr (text : LeanGuard.Text) : Expr :=\n"
         "  mkApp (mkConst ``LeanGuard.Text.mk) (mkStrLit text.string)\n"
     )
-    (project / "Policies" / "All.lean").write_text("import Policies.Tau2\ndef Policies.all := Tau2.policies\n")
+    (project / "Policies" / "All.lean").write_text(
+        "import Policies.Tau2\ndef Policies.all := Tau2.policies\n"
+    )
     shutil.copyfile(here / "Prove.lean", project / "Certificate" / "Prove.lean")
     build.lake_build(project, "Certificate", "Policies.All")
 

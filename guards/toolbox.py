@@ -166,7 +166,10 @@ class Toolbox(Mapping[str, Tool]):
 
     def _admit(self, name: str, args: Mapping[str, Any]) -> Proposal:
         # The policy sees what will run: defaults too, in a copy that no other thread can alter.
-        call = Call(name, copy.deepcopy({**self._defaults.get(name, {}), **args}))
+        if isinstance(args, Mapping):
+            call = Call(name, copy.deepcopy({**self._defaults.get(name, {}), **args}))
+        else:
+            call = Call(name, {}, malformed=repr(args))
         with self._lock:
             admitted = _finish(self._gate.admit(call))
             if isinstance(admitted, Outcome):

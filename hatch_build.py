@@ -1,0 +1,39 @@
+"""Puts the compiled engine and its libraries in the wheel, so that installing it needs no Lean."""
+
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+# Every Linux has these, and they must be the system's own.
+_SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|util)\.so")
+
+
+class EngineHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._folder = Path(tempfile.mkdtemp())
+        if version == "editable" or sys.platform != "linux":
+            return
+        sys.path.insert(0, self.root)
+        from guards.engine import build
+
+        engine = build.executable()
+        linked = subprocess.run(["ldd", engine], capture_output=True, text=True, check=True).stdout
+        libraries = {
+            name: path for name, path in re.findall(r"(\S+) => (.+) \(0x", linked) if not _SYSTEM.match(name)
+        }
+        for name, path in {"engine": engine, **libraries}.items():
+            copy = shutil.copy(path, self._folder / name)
+            subprocess.run(["patchelf", "--set-rpath", "$ORIGIN", copy], check=True)
+            build_data["force_include"][str(copy)] = f"guards/engine/bin/{name}"
+        build_data["pure_python"] = False
+        build_data["tag"] = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        shutil.rmtree(self._folder)
