@@ -28,8 +28,7 @@ def main(args: argparse.Namespace) -> int:
     print("|---|--:|--:|--:|--:|--:|")
     for rule, tally in by_rule(found).items():
         share = f"{tally.repaired / tally.denials:.1%}"
-        print(
-            f"| `{rule}` | {tally.denials} | {tally.repaired} | {share} | {tally.run} | {tally.equal_reference} |"
-        )
+        cells = (f"`{rule}`", tally.denials, tally.repaired, share, tally.run, tally.equal_reference)
+        print("|", " | ".join(map(str, cells)), "|")
     print(f"\nEach denial, with its hint and its repair: {path}")
     return 0

@@ -86,7 +86,7 @@ def _trial(episode: Episode, record: CallRecord) -> Trial:
 
 
 def _try(episode: Episode, denied: CallRecord, repair: dict[str, Any]) -> tuple[bool, bool]:
-    """Whether the repair runs without an error, and whether it is a reference action or has the same effect."""
+    """Whether the repair runs without an error, and whether it is a reference action or has its effect."""
     scenario, tool = Scenario.of(episode), denied.call.tool
 
     def instead(args: dict[str, Any]) -> tuple[Outcome, Any]:

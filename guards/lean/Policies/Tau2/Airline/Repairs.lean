@@ -77,8 +77,10 @@ def keepsFlights (e : Event) (edited : Value) : Check Bool := do
 
 def passengerFields : List Text := ["first_name", "last_name", "dob"]
 
-def sharedFields (a b : Value) : Nat :=
-  passengerFields.countP fun field => (a.get field).getD .null == (b.get field).getD Value.null
+/-- A shared date of birth counts most, and a shared last name least. -/
+def resemblance (a b : Value) : Nat :=
+  ["dob", "first_name", "last_name"].foldl (init := 0) fun score field =>
+    2 * score + ((a.get field).getD .null == (b.get field).getD Value.null).toNat
 
 /-- A person, with whatever the call does not say of them taken from the passenger whom they replace. -/
 def completed (person replaced : Value) : Value :=
@@ -90,8 +92,8 @@ that lists nobody new is a request to remove passengers, and has no edit. -/
 def passengerEdits (e : Event) : Check (List Value) := do
   let held : List Value ← e.fact "passengers"
   let merged := (← passengers e).foldl (init := held) fun current person =>
-    let closest := (current.map (sharedFields person)).foldl max 1
-    current.modify (current.findIdx (sharedFields person · == closest)) (completed person)
+    let closest := (current.map (resemblance person)).foldl max 1
+    current.modify (current.findIdx (resemblance person · == closest)) (completed person)
   return if merged == held then [] else [e.args.set "passengers" merged]
 
 /-- Everyone whom the call lists is still listed, and anyone else is on the reservation already. -/

@@ -71,6 +71,7 @@ def swapItems (name : Text) : Tool :=
       return (← onlyChanges ["item_ids", "new_item_ids", "payment_method_id"] e edited) &&
         (← edited.get "new_item_ids") == (← wanted e)
     candidates := fun e => do
+      if (← newIds e).length > (← items e).length then return []
       withEachMethod e [(e.args.set "item_ids" (← replaced e)).set "new_item_ids" (← wanted e)] }
 
 def tools : List Tool := [

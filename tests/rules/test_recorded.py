@@ -1,0 +1,54 @@
+"""The policies and their repairs, on the public recorded runs."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+CLAUSES = {
+    "bags_removed": "airline.bags_kept",
+    "basic_economy_flights_changed": "airline.basic_economy",
+    "cancel_after_flown": "airline.cancel_after_flying",
+    "cancel_not_eligible": "airline.cancel_eligible",
+    "exchange_for_same_item": "retail.different_option",
+    "resume_after_contract_end": "telecom.contract_ended",
+}
+
+
+@pytest.fixture(scope="module")
+def out(data, lgbench, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("replay")
+    lgbench("replay", data / "tau2" / "runs", "--out", folder)
+    return folder
+
+
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_each_independently_found_violation_is_found_by_its_rule(data, out):
+    found = {(Path(r["source"]).name, int(r["position"]), int(r["call"])): r for r in rows(out / "calls.csv")}
+    expected = [
+        (found[Path(simulation["file"]).name, simulation["position"], violation["call"]], violation["clause"])
+        for simulation in map(json.loads, (data / "tau2" / "expected.jsonl").read_text().splitlines())
+        if simulation["file"].startswith("runs/") and simulation["faithful"]
+        for violation in simulation["violations"]
+    ]
+    assert len(expected) == 70
+    assert [row for row, clause in expected if CLAUSES[clause] not in row["violated_rules"].split(";")] == []
+
+
+def test_no_rule_fails_for_want_of_a_fact(out):
+    assert [row["hint"] for row in rows(out / "calls.csv") if "could not be checked" in row["hint"]] == []
+
+
+def test_most_argument_denials_get_a_repair_that_runs(lgbench, out):
+    table = lgbench("repairs", out).stdout
+    trials = rows(out / "repairs.csv")
+    repaired = [trial for trial in trials if trial["repair"]]
+    assert len(repaired) >= 0.7 * len(trials)
+    assert {trial["runs"] for trial in repaired} == {"true"}
+    assert {trial["equals_reference"] for trial in repaired} == {"true", "false"}
+    assert f"| `all` | {len(trials)} | {len(repaired)} |" in table
