@@ -51,7 +51,7 @@ def test_the_revision_follows_the_record_that_a_call_acts_on():
         ("retail", c.EXCHANGE, ["#D", "shirt s1", "shirt s2", "Charge $5.10 to gift_card_3"]),
         ("retail", c.RETURN, ["Refund $20.10 to credit_card_1 (ending in 4242)"]),
         ("airline", c.BOOK, ["user ann", "OUT AAA-BBB 2024-05-20", "Cal Smith", "$310 to credit_card_1"]),
-        ("airline", c.UPGRADE, ["R of user ann", "from economy", "to business"]),
+        ("airline", c.UPGRADE, ["R of user ann", "from economy", "to business", "$90 a seat", "$400 a seat"]),
         ("telecom", c.REFUEL, ["1.5 GB", "555-123-2002", "$2.00 a GB"]),
     ],
 )

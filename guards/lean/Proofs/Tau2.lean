@@ -26,10 +26,12 @@ namespace Retail
 /-- Before any write, somebody was authenticated, and whoever was is the owner of what it changes. -/
 theorem writes_only_for_the_authenticated (run : Run (policy reading) state history)
     (happened : e :: older <:+ history) (guarded : e.Guarded) (write : e.tool ∈ writes) :
-    (∃ lookup ∈ older, authenticates lookup) ∧ ∀ lookup ∈ older, authenticates lookup → customer lookup = customer e := by
+    (∃ lookup ∈ older, authenticates lookup) ∧
+      ∀ lookup ∈ older, authenticates lookup → customer lookup = customer e := by
   have admits := every_dispatch_admitted run happened guarded
   have member {rule} (h : rule ∈ general) : rule ∈ (policy reading).rules := List.mem_append_left _ h
-  have on {names : List Text} (h : e.tool ∈ names) : (Tools.only names).contains e.call.tool := List.contains_iff_mem.mpr h
+  have on {names : List Text} (h : e.tool ∈ names) : (Tools.only names).contains e.call.tool :=
+    List.contains_iff_mem.mpr h
   have personal : e.tool ∈ personal := .tail _ (.tail _ write)
   have known : onRecord e.call = .ok true :=
     sat_holds.mp (admits.required knownRecord (member (by simp [general])) rfl ⟨on write, rfl⟩)

@@ -65,11 +65,11 @@ def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
         before = f"{reservation.total_baggages}, {reservation.nonfree_baggages} paid"
         effects = f"Checked bags of {subject}, now {before}, become {_bags(call.args)}. {payment}"
     else:
-        wanted = items(call.args, "flights", dict)
+        wanted, cabin = items(call.args, "flights", dict), text(call.args, "cabin")
         facts |= {"methods": _methods(user), "schedule": _schedule(db, [*wanted, *held])}
         effects = (
-            f"Change {subject} from {reservation.cabin} on {_flights(held)} to {text(call.args, 'cabin')} on "
-            f"{_flights(_schedule(db, wanted))}, and charge or refund the difference in fare. {payment}"
+            f"Change {subject} from {reservation.cabin} on {_flights(held)} to {cabin} on "
+            f"{_flights(_schedule(db, wanted), cabin)}, and charge or refund the difference. {payment}"
         )
     return write(facts, reservation, effects)
 
@@ -135,8 +135,16 @@ def _booking(args: Mapping[str, Any], user: Any, flights: list[Facts]) -> str:
     )
 
 
-def _flights(flights: list[Facts]) -> str:
-    return ", ".join(f"{f['flight_number']} {f['origin']}-{f['destination']} {f['date']}" for f in flights)
+def _flights(flights: list[Facts], cabin: str = "") -> str:
+    return ", ".join(
+        f"{f['flight_number']} {f['origin']}-{f['destination']} {f['date']}{_fare(f, cabin)}" for f in flights
+    )
+
+
+def _fare(flight: Facts, cabin: str) -> str:
+    if "price" in flight:
+        return f" (${flight['price']} a seat was paid)"
+    return f" (on sale at ${flight['prices'][cabin]} a seat)" if cabin in flight["prices"] else ""
 
 
 def _passengers(args: Mapping[str, Any]) -> str:

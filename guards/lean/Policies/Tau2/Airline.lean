@@ -56,7 +56,8 @@ def identityRules (reading : Reading) : List Rule := [
 def policy (reading : Reading) : Policy where
   name := "airline/" ++ reading.name
   tools := tools
-  rules := [permit "airline.tools" (on := .every) (clause := "Opening: the agent may use the airline tools."), knownRecord] ++
+  rules :=
+    [permit "airline.tools" (on := .every) (clause := "Opening: the agent may use the airline tools."), knownRecord] ++
     whenever onRecord (identityRules reading ++ flightRules ++ passengerRules ++ bookingRules ++ changeRules ++
       cancelRules ++ compensationRules)
 

@@ -72,15 +72,12 @@ def overdrawn (e : Event) : Check (List (Text × Int)) := do
 
 def total (e : Event) : Check Int := return ((← payments e).map (·.amount)).sum
 
-def ownMethods : Rule :=
+def bookingRules : List Rule := [
   require "airline.booking_methods" (on := ["book_reservation"])
     (clause := "Book flight: every payment method is in the user's profile already.")
     (category := .authorization) (fix := .argument)
     (condition := holds fun e => return (← foreign e).isEmpty)
-    (hint := fun e => return s!"{← customer e} can pay with {listed (← methodIds e)}, not {listed (← foreign e)}")
-
-def bookingRules : List Rule := [
-  ownMethods,
+    (hint := fun e => return s!"{← customer e} can pay with {listed (← methodIds e)}, not {listed (← foreign e)}"),
 
   require "airline.payment_mix" (on := ["book_reservation"])
     (clause := "Book flight: at most one certificate, one credit card and three gift cards.")

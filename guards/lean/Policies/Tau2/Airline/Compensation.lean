@@ -34,7 +34,8 @@ def compensationRules : List Rule := [
     (category := .state) (fix := .argument)
     (condition := NOT payable eligible OR payable { eligible with exact := true })
     (hint := fun e => do
-      let due := (← eligibleClaims e).map fun c => s!"${c.amount} for the {c.disruption.status} flight of {c.reservation}"
+      let due := (← eligibleClaims e).map fun claim =>
+        s!"${claim.amount} for the {claim.disruption.status} flight of {claim.reservation}"
       return s!"${← e.arg "amount"} is not $100 a passenger for a cancelled flight, or $50 for a delayed one \
         whose reservation was then changed or cancelled; claims now: {listed due}"),
 

@@ -16,7 +16,7 @@ structure Item where
 instance : FromValue Item where
   fromValue v := do
     let price : Number ← v.get "price"
-    return { id := ← v.get "id", product := ← v.get "product", price := price.cents, available := ← v.get? "available" }
+    return ⟨← v.get "id", ← v.get "product", price.cents, ← v.get? "available"⟩
 
 structure Payment where
   method : Text
