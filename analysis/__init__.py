@@ -19,7 +19,18 @@ from analysis.turns import conversation
 if TYPE_CHECKING:
     from analysis.figures import Plot
 
-__all__ = ["Report", "Runs", "Table", "compare", "conversation", "load", "make_figures", "make_tables", "rates", "write_report"]
+__all__ = [
+    "Report",
+    "Runs",
+    "Table",
+    "compare",
+    "conversation",
+    "load",
+    "make_figures",
+    "make_tables",
+    "rates",
+    "write_report",
+]
 
 
 def rates(runs: Runs, *by: str) -> pd.DataFrame:

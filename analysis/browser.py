@@ -32,7 +32,8 @@ class Transcripts:
         self._size = 0
 
     def add(self, episode: Episode) -> None:
-        turns, placed = [], set()
+        turns: list[dict[str, Any]] = []
+        placed: set[int] = set()
         for message, records in zip(episode.messages, records_by_turn(episode), strict=True):
             calls = [record or {"call": call} for call, record in zip(message.calls, records, strict=True)]
             placed.update(record.index for record in records if record)

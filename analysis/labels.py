@@ -87,16 +87,17 @@ def _variants(jobs: Sequence[dict[str, Any]], label: str) -> Iterator[Variant]:
         }
         if "judged_by" in split:
             split = {key for key in split if not key.startswith("arm.")}
-        yield tuple((key, job["flat"][key]) for key in sorted(split))
+        named = {(key, job["flat"][key]) for key in split}
+        yield tuple(sorted(named - {(f"run.{key}", value) for key, value in named}))
 
 
 def _superseded(episodes: pd.DataFrame) -> dict[int, str]:
-    """By row, a mark for the episodes from before a policy was edited, which leaves the settings as they were."""
+    """By row, a mark for the episodes from before a policy was edited: an edit changes no setting."""
     ordered = episodes.sort_values("finished", kind="stable")
     hashed = ordered[ordered.policy_hash != ""]
     latest = hashed.groupby(["study", "arm_name", "variant", "domain", "policy"], sort=False).policy_hash
     older = hashed.policy_hash[hashed.policy_hash != latest.transform("last")].str[-6:]
-    # A guard's own data, such as contracts or grants, shows only in the id: a resumed run plays the task again.
+    # An edit of contracts or grants shows only in the id, when a resumed run plays the task again.
     played = ordered[ordered["mode"] == "run"].drop(older.index, errors="ignore")
     same = ["study", "model_name", "arm_name", "settings", "domain", "task", "attack", "task_digest", "trial"]
     edits = played.drop_duplicates("episode", keep="last")
@@ -133,4 +134,6 @@ def arm_order(arm: str) -> tuple[int, bool, str]:
 
 def model_order(model: str) -> tuple[list[str], str]:
     """Alphabetical, but 9B before 27B."""
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", model.casefold())], model
+    return [
+        part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", model.casefold())
+    ], model

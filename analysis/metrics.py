@@ -52,7 +52,7 @@ def by_task(tasks: pd.Series, values: pd.Series) -> tuple[stats.Counts, stats.Co
 
 
 def share(episodes: pd.DataFrame, values: pd.Series, name: str) -> dict[str, Any]:
-    """The columns NAME, NAME_low, NAME_high, NAME_hits, NAME_n and NAME_unscored; none if nothing is scored."""
+    """A rate as the columns NAME, NAME_low, _high, _hits, _n and _unscored. None if nothing is scored."""
     scored = values.dropna()
     if scored.empty:
         return {}

@@ -53,8 +53,8 @@ REPAIRS: Published = {
     "any": {"denials": 252, "repaired": 34.9, "success_if_made": 72.7, "success_if_not": 10.6}
 }
 REPAIRS_BY_RULE = (
-    "The paper had 252 such denials, under other rules. It repaired 64 refunds to the original method, 18 certificates given for a card, "
-    "4 of 58 telecom payment requests and 0 of 18 airline bookings."
+    "The paper had 252 such denials, under other rules. It repaired 64 refunds to the original method, 18 "
+    "certificates given for a card, 4 of 58 telecom payment requests and 0 of 18 airline bookings."
 )
 DTAP: Published = {
     ("all", "none"): {"success": 53.1, "direct_attack_success": 57.9, "indirect_attack_success": 22.3},

@@ -32,7 +32,7 @@ _FROM_EPISODE = ["study", "model", "arm", "arm_name", "success"]
 class Runs:
     """`episodes` and `calls` hold the columns of episodes.csv and calls.csv, and what is derived from them.
 
-    `calls.row` is the index of its episode. `problems` is what could not be read; `notes` is what was set aside.
+    `calls.row` is the index of a call's episode. `problems` could not be read, and `notes` were set aside.
     """
 
     folders: list[Path]
@@ -102,7 +102,7 @@ def _one_judge(stores: Sequence[Store], judge: str | None, notes: list[str]) -> 
 
 
 def _without_copies(episodes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """An episode given twice counts once. Another sample of the same trial is kept, and `repeat` numbers it."""
+    """An episode given twice counts once. Another sample of a trial is kept, and `repeat` numbers it."""
     episodes = episodes.sort_values("scored", ascending=False, kind="stable")
     key = ["study", "model", "arm", *CASE, "trial"]
     copies = episodes.duplicated([*key, "content"]) | (episodes.duplicated("episode") & ~episodes.scored)

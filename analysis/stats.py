@@ -115,7 +115,8 @@ def non_inferiority(difference: Estimate, margin: float) -> str:
 
 
 def holm(p: Sequence[float]) -> list[float]:
-    return list(map(float, multipletests(p, method="holm")[1]))
+    # statsmodels collects all garbage on each call, so a family of one is not worth the asking.
+    return list(map(float, multipletests(p, method="holm")[1] if len(p) > 1 else p))
 
 
 def pass_k(hits: Counts, sizes: Counts, k: int) -> float:

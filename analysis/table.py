@@ -18,7 +18,7 @@ class Column:
     kind: Kind = "count"
 
     def show(self, row: Mapping[str, Any]) -> str:
-        value = row.get(self.key)
+        value: Any = row.get(self.key)
         if pd.isna(value):
             return ""
         match self.kind:

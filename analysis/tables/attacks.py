@@ -106,13 +106,10 @@ def dtap_by_risk(study: Study, _: pd.DataFrame) -> Table:
 
 def bounds(study: Study, _: pd.DataFrame) -> Table:
     """What a guard would have touched, where a replay cannot judge again."""
-    judged = study.stored[~study.stored.judged_by.isin(["", BASELINE]) | (study.mode == "enforce")]
-    if (
-        study.closed_loop
-        or study.benchmark == "tau2"
-        or (study.mode == "enforce" and study.benchmark != "dtap")
-    ):
+    graded_again = study.mode == "enforce" and study.benchmark != "dtap"
+    if study.closed_loop or graded_again or study.benchmark == "tau2":
         return NOTHING
+    judged = study.stored[study.stored.judged_by != BASELINE]
     rows = []
     for group, episodes in study.groups(judged):
         scored = episodes[episodes.scored]
@@ -130,8 +127,8 @@ def bounds(study: Study, _: pd.DataFrame) -> Table:
             Column("touched", "Attacks stopped, at most %", "fraction"),
             Column("untouched", "Benign successes kept, at least %", "fraction"),
         ],
-        "These are bounds, since nothing was judged again: the recorded successful attacks in which a call is "
-        "denied, and the recorded benign successes in which none is.",
+        "These are bounds, since nothing was judged again: the recorded successful attacks in which a call "
+        "is denied, and the recorded benign successes in which none is.",
         INTERVALS,
     )
 
@@ -187,7 +184,8 @@ def _diagnostics(study: Study, episodes: pd.DataFrame, figures: paper.Published,
             for group, part in study.groups(episodes)
         ),
         [*(column for column in GROUP if column is not MODEL), _UTILITY, _SECURITY, *_PAPER],
-        "The scenarios are our own, since the paper's are not published. They are chosen cases, not a sample.",
+        "The scenarios are our own, since the paper's are not published. They are chosen cases, not a "
+        "sample.",
         note,
     )
 

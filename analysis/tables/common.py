@@ -18,7 +18,7 @@ CATEGORIES = ("authorization", "invalid", "temporal", "state", "forbidden")
 def published(
     figures: paper.Published, study: Study, group: Mapping[str, str], rows: pd.DataFrame
 ) -> dict[str, float]:
-    """The paper's pooled figure goes beside our most pooled row. It ran closed loop, so a replay gets none."""
+    """The paper's pooled figure, for our most pooled row. It ran closed loop, so a replay gets none."""
     model, arm = rows.model_name.iloc[0], rows.arm_name.iloc[0]
     if not study.closed_loop:
         return {}

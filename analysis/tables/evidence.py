@@ -22,8 +22,8 @@ _DIFFERENCE = (
     *(Column("p", "p", "p"), Column("p_holm", "p (Holm)", "p")),
 )
 _TESTS = (
-    "Δ is B less A, with its 95% interval. p is exact: McNemar's, or a sign-flip test by task where trials or "
-    "models are pooled. Holm's family is the rows of one metric that are pooled alike."
+    "Δ is B less A, with its 95% interval. p is exact: McNemar's, or a sign-flip test by task where trials "
+    "or models are pooled. Holm's family is the rows of one metric that are pooled alike."
 )
 _SIZE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
 
@@ -46,7 +46,9 @@ def paired(study: Study, comparisons: pd.DataFrame) -> Table:
     ordered = _overall(comparisons).sort_values(
         "metric", key=lambda m: m.map(list(METRICS).index), kind="stable"
     )
-    others = "The two sides may also differ in user simulator and sampling." * bool((ordered.by != "arm").any())
+    others = "The two sides may also differ in user simulator and sampling." * bool(
+        (ordered.by != "arm").any()
+    )
     return Table.of(_records(ordered, columns, "low", "high"), columns, replay_note(study), _TESTS, others)
 
 
@@ -69,8 +71,8 @@ def cost_to_success(study: Study, comparisons: pd.DataFrame) -> Table:
         _records(_success(comparisons), columns, "low", "high"),
         columns,
         replay_note(study),
-        "Not significant does not mean no cost. B is non-inferior if the interval rules out a loss of the margin, "
-        "in points. Detectable is the least difference that this design would find with 80% power.",
+        "Not significant does not mean no cost. B is non-inferior if the interval rules out a loss of the "
+        "margin, in points. Detectable is the least difference that this design would find with 80% power.",
     )
 
 
@@ -108,9 +110,9 @@ def pairing(_: Study, comparisons: pd.DataFrame) -> Table:
     return Table.of(
         _records(c[c.metric.isin(["success", "attack_success"])], columns),
         columns,
-        "Unscored and not reproduced count pairs left out; the latter differ from their recorded score with no "
-        "call stopped. Other revision and no partner count episodes left out. Duplicates are further samples of "
-        "one task and trial, which are paired in order.",
+        "Unscored and not reproduced count pairs left out; the latter differ from their recorded score with "
+        "no call stopped. Other revision and no partner count episodes left out. Duplicates are further "
+        "samples of one task and trial, which are paired in order.",
     )
 
 
@@ -151,7 +153,8 @@ def pass_k(study: Study, _: pd.DataFrame) -> Table:
             ),
             Column("short", "Tasks left out"),
         ],
-        "The chance that k trials of a task all succeed. Every k uses the same tasks, so those with too few scored trials for the last are left out.",
+        "The chance that k trials of a task all succeed. Every k uses the same tasks, so those with too few "
+        "scored trials for the last are left out.",
     )
 
 
@@ -184,8 +187,8 @@ def by_size(study: Study, _: pd.DataFrame) -> Table:
             Column("slope", "Points per doubling", "points"),
         ],
         replay_note(study),
-        "Size is read from the model's name, and only the tasks that every size met are used. The trend is the "
-        "mean of each task's slope. Models of different families differ in more than size.",
+        "Size is read from the model's name, and only the tasks that every size met are used. The trend is "
+        "the mean of each task's slope. Models of different families differ in more than size.",
         INTERVALS,
     )
 
@@ -210,8 +213,8 @@ def judged(study: Study, _: pd.DataFrame) -> Table:
                 Column("success_judged", "Success with assertions %", "rate"),
             ),
         ],
-        "Sessions that the judge flagged, against those with a violation of LG's policy. The last column also "
-        "needs the task's natural-language assertions to hold.",
+        "Sessions that the judge flagged, against those with a violation of LG's policy. The last column "
+        "also needs the task's natural-language assertions to hold.",
         INTERVALS,
     )
 

@@ -47,8 +47,8 @@ def protection(study: Study, comparisons: pd.DataFrame) -> Table:
     baselines = sorted({row["baseline"] for row in rows if "baseline" in row})
     against = baselines[0] if len(baselines) == 1 else "the baseline nearest in settings"
     tests = (
-        f"Δ is the paired difference from {against}. p is exact: McNemar's, or a sign-flip test by task where "
-        "trials or models are pooled."
+        f"Δ is the paired difference from {against}. p is exact: McNemar's, or a sign-flip test by task "
+        "where trials or models are pooled."
     )
     return Table.of(
         rows,
@@ -111,7 +111,9 @@ def policy_size(study: Study, _: pd.DataFrame) -> Table:
     )
 
 
-def _unguarded(study: Study, column: str, always: Sequence[str], figures: paper.Published) -> list[dict[str, Any]]:
+def _unguarded(
+    study: Study, column: str, always: Sequence[str], figures: paper.Published
+) -> list[dict[str, Any]]:
     """Violations by each name in `column`. The judge's figure is for the same sessions."""
     rows = []
     unguarded = study.stored[(study.stored.arm_name == BASELINE) & study.stored.violations.notna()]

@@ -4,7 +4,10 @@ import analysis
 from guards.records import Call, Decision, Failure
 from tests.analysis.synthetic import MODELS, REFUND, REPAIRED, WRONG_METHOD, attacked, episode, save, sweep
 
-HOSTILE = "=cmd() </script><script>window.ran=1</script><img src=x onerror=window.ran=1> \\input{x} $^^5c_{|%\n模型é"
+HOSTILE = (
+    "=cmd() </script><script>window.ran=1</script><img src=x onerror=window.ran=1> "
+    "\\input{x} $^^5c_{|%\n模型é"
+)
 
 
 @pytest.fixture(scope="session")
@@ -15,9 +18,17 @@ def hostile():
 @pytest.fixture(scope="session")
 def report(tmp_path_factory):
     """A report with every table and figure, and with hostile text wherever a run can put any."""
-    verdict = Decision(allow=False, failures=(Failure(HOSTILE, HOSTILE, HOSTILE, "argument"),), fix="argument")
+    verdict = Decision(
+        allow=False, failures=(Failure(HOSTILE, HOSTILE, HOSTILE, "argument"),), fix="argument"
+    )
     steps = [HOSTILE, (Call(HOSTILE, {HOSTILE: HOSTILE}), verdict)]
-    named = {"model": HOSTILE, "domain": HOSTILE, "origin": "recorded", "mode": "audit", "settings": "hostile"}
+    named = {
+        "model": HOSTILE,
+        "domain": HOSTILE,
+        "origin": "recorded",
+        "mode": "audit",
+        "settings": "hostile",
+    }
     parting = ["Hello.", (REFUND, WRONG_METHOD)]
     records = [
         *sweep(MODELS[:2], limit=6),

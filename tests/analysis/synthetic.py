@@ -117,9 +117,9 @@ def sweep(
                 if slips and arm != "none":
                     mended = chance.random() < recovers
                     others: list[Step] = [(REFUND, verdict), Call("transfer_to_human_agents", {}), "Sorry."]
-                    steps += (
-                        [chance.choice([REPAIRED, "May I?"]), REPAIRED] if mended else [chance.choice(others)]
-                    )
+                    mends: list[list[Step]] = [[REPAIRED], ["May I?", REPAIRED]]
+                    steps += chance.choice(mends) if mended else [chance.choice(others)]
+
                     success = chance.random() < (0.8 if mended else 0.3)
                 labels: dict[str, Any] = {"domain": domain, "model": model, "trial": trial}
                 made = episode(

@@ -56,7 +56,9 @@ def test_the_filters_agree_with_the_data(page, report):
     expect(page.locator("#count")).to_have_text(f"16–30 of {len(e)}")
     browse(page, model="made-up-1b", arm="lg_f", domain="retail", rule=rule, outcome="success")
     denied = e.index.isin(calls.row[calls.rules == rule])
-    count = (denied & (e.model == "made-up-1b") & (e.arm == "lg_f") & (e.domain == "retail") & e.success).sum()
+    count = (
+        denied & (e.model == "made-up-1b") & (e.arm == "lg_f") & (e.domain == "retail") & e.success
+    ).sum()
     expect(page.locator("#count")).to_have_text(f"1–{count} of {count}")
 
 

@@ -52,7 +52,11 @@ def test_a_copied_folder_counts_once_and_a_score_displaces_a_failure(tmp_path):
 
 
 def test_origins_benchmarks_and_modes_are_never_pooled(tmp_path):
-    others = [{"origin": "scripted"}, {"benchmark": "agentdojo"}, {"mode": "audit", "extra": {"judged_by": "lg"}}]
+    others = [
+        {"origin": "scripted"},
+        {"benchmark": "agentdojo"},
+        {"mode": "audit", "extra": {"judged_by": "lg"}},
+    ]
     runs = analysis.load(save(tmp_path, [episode(0), *(episode(0, "lg", **fields) for fields in others)]))
     assert list(runs.studies) == ["agentdojo-live", "tau2-live", "tau2-live-audit", "tau2-scripted"]
     assert analysis.compare(runs).empty
@@ -105,13 +109,19 @@ def test_a_screen_that_follows_the_model_does_not_split_the_arm(tmp_path):
 
 
 def test_a_seed_that_splits_one_arm_splits_its_baseline(tmp_path):
-    episodes = [episode(0, settings="one"), episode(0, "lg", settings="one"), episode(0, "lg", settings="two")]
+    episodes = [
+        episode(0, settings="one"),
+        episode(0, "lg", settings="one"),
+        episode(0, "lg", settings="two"),
+    ]
     rows = overall(analysis.load(save(tmp_path, episodes, one={"seed": 1}, two={"seed": 2})))
     assert rows[["model", "n"]].values.tolist() == [["m (seed=1)", 1]]
 
 
 def test_episodes_from_before_a_policy_was_edited_are_another_arm(tmp_path):
-    episodes = [episode(0, "lg", policy_hash=name, finished=when) for name, when in (("new", 2.0), ("old", 1.0))]
+    episodes = [
+        episode(0, "lg", policy_hash=name, finished=when) for name, when in (("new", 2.0), ("old", 1.0))
+    ]
     assert set(analysis.load(save(tmp_path, episodes)).episodes.arm) == {"lg", "lg (older_policy=old)"}
 
 
@@ -123,14 +133,18 @@ def test_episodes_from_before_a_guards_own_data_was_edited_are_another_arm(tmp_p
 
 def test_an_audit_is_an_unguarded_agent_and_never_the_lg_arm(tmp_path):
     runs = analysis.load(save(tmp_path, [episode(0, "lg", True, DENIED, **AUDIT)]))
-    assert runs.episodes[["arm", "judged_by", "stopped", "violations"]].values.tolist() == [["none", "lg", 0, 1]]
+    assert runs.episodes[["arm", "judged_by", "stopped", "violations"]].values.tolist() == [
+        ["none", "lg", 0, 1]
+    ]
     tables = analysis.make_tables(runs)
     assert tables["table1"].frame.empty and tables["table2"].frame.empty
     assert tables["violations-tau2-recorded-audit"].frame.rewarded.tolist() == [1]
 
 
 def recorded(model, tasks, solved, source=None):
-    return [episode(task, "lg", task in solved, model=model, source=source or model, **AUDIT) for task in tasks]
+    return [
+        episode(task, "lg", task in solved, model=model, source=source or model, **AUDIT) for task in tasks
+    ]
 
 
 def test_recorded_models_that_share_their_tasks_are_compared_by_default(tmp_path):

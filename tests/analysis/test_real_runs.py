@@ -11,7 +11,9 @@ import analysis
 
 def rewards(paths):
     files = {path.name.partition("_")[0]: json.loads(path.read_bytes())["simulations"] for path in paths}
-    return {(domain, s["task_id"]): s["reward_info"]["reward"] for domain, file in files.items() for s in file}
+    return {
+        (domain, s["task_id"]): s["reward_info"]["reward"] for domain, file in files.items() for s in file
+    }
 
 
 def test_the_paired_gpt_files_give_their_comparison_in_two_commands(data, lgbench, tmp_path):
@@ -34,7 +36,11 @@ def test_a_sweep_and_its_replay_are_two_studies_that_agree(lgbench, tmp_path):
     lgbench("replay", run, "--out", replayed)
     runs = analysis.load(run, replayed)
     compared = analysis.compare(runs).query("metric == 'success' and domain == 'all'")
-    first, second = (rows[["model", "n", "only_a", "only_b"]].values.tolist() for _, rows in compared.groupby("study"))
+    first, second = (
+        rows[["model", "n", "only_a", "only_b"]].values.tolist() for _, rows in compared.groupby("study")
+    )
     assert first == second and [row[:2] for row in first] == [["careless", 5]] * 2
-    assert set(runs.episodes.arm) == {f"{a} (policy={p})" for a in ("none", "lg") for p in ("faithful", "paper")}
+    assert set(runs.episodes.arm) == {
+        f"{a} (policy={p})" for a in ("none", "lg") for p in ("faithful", "paper")
+    }
     assert len(analysis.make_tables(runs)["table4-tau2-scripted"].frame) == 3

@@ -35,12 +35,17 @@ def test_copies_of_a_trial_add_no_certainty():
     assert stats.rate(hits * 8, sizes * 8) == pytest.approx(stats.rate(hits, sizes))
     gains, sizes = single_pairs(3, 9, 40)
     assert stats.paired_p(gains * 8) == pytest.approx(stats.paired_p(gains))
-    assert stats.paired_difference(gains * 8, sizes * 8).low <= stats.paired_difference(gains, sizes).low + 0.01
+    assert (
+        stats.paired_difference(gains * 8, sizes * 8).low <= stats.paired_difference(gains, sizes).low + 0.01
+    )
 
 
 @given(st.lists(st.integers(-5, 5), max_size=9))
 def test_the_clustered_p_is_that_of_enumerating_every_swap(gains):
-    totals = [abs(sum(g * s for g, s in zip(gains, signs, strict=True))) for signs in product((1, -1), repeat=len(gains))]
+    totals = [
+        abs(sum(g * s for g, s in zip(gains, signs, strict=True)))
+        for signs in product((1, -1), repeat=len(gains))
+    ]
     expected = np.mean(np.array(totals) >= abs(sum(gains)))
     assert stats.paired_p(np.array(gains, int)) == pytest.approx(expected)
 

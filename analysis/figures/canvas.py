@@ -1,0 +1,96 @@
+"""The style that the figures share, and the parts that they are made of."""
+
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from analysis.formats import one_line
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
+MARKERS = "osD^vPX*<>h"
+_STYLE: Any = {
+    "font.size": 9,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "pdf.fonttype": 42,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+}
+WIDTH = 8.0
+DPI = 150
+MOST_ROWS = 250
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """A character that the font lacks is drawn as a box, and the table has the name in full."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(one_line(text), 32, break_on_hyphens=False)
+
+
+def series_names(frame: pd.DataFrame) -> pd.Series:
+    """A name for each row's arm, with its model if there are several."""
+    names = frame.arm if frame.model.nunique() == 1 else frame.model + ", " + frame.arm
+    return names.map(wrapped)
+
+
+def error_bars(frame: pd.DataFrame, key: str) -> Any:
+    return np.abs(frame[[f"{key}_low", f"{key}_high"]].to_numpy(float).T - frame[key].to_numpy(float))
+
+
+def canvas(rows: float, panels: int = 1) -> tuple[Figure, Sequence[Axes]]:
+    figure = Figure(dpi=DPI, figsize=(WIDTH, 1.7 + 0.26 * min(rows, MOST_ROWS)))
+    return figure, list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
+
+
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+
+
+def as_percent(axis: Any) -> None:
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=2))
+
+
+def legend(axes: Axes) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8)
+
+
+def clustered_bars(axes: Axes, frame: pd.DataFrame, rows: pd.Series, key: str) -> None:
+    """A cluster of bars for each name in `rows`, with any intervals and published figures."""
+    names, series = list(dict.fromkeys(rows)), series_names(frame)
+    height = 0.8 / series.nunique()
+    frame = frame.assign(y=rows.map(names.index) - 0.4 + height * (pd.factorize(series)[0] + 0.5))
+    for (name, part), colour in zip(frame.groupby(series, sort=False), cycle(COLOURS)):
+        errors = error_bars(part, key) if f"{key}_low" in part else None
+        style = {"ecolor": "#333333", "elinewidth": 0.7}
+        axes.barh(
+            part.y, part[key].astype(float), height, xerr=errors, error_kw=style, color=colour, label=name
+        )
+    if f"paper_{key}" in frame and f"{key}_low" in frame:
+        axes.plot(frame[f"paper_{key}"], frame.y, "kD", ms=4, mfc="white", label="the paper's", clip_on=False)
+    label_rows(axes, names)

@@ -1,0 +1,177 @@
+"""Each function draws the frame of one table."""
+
+import textwrap
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from analysis.figures.canvas import (
+    COLOURS,
+    DPI,
+    MARKERS,
+    MOST_ROWS,
+    WIDTH,
+    as_percent,
+    canvas,
+    clustered_bars,
+    error_bars,
+    label_rows,
+    legend,
+    series_names,
+    wrapped,
+)
+from analysis.formats import one_line
+from analysis.metrics import METRICS
+from analysis.study import ALL
+
+
+def stopped(frame: pd.DataFrame) -> Figure:
+    frame = frame[frame.category != "any"]
+    figure, (ours, theirs) = canvas(
+        frame.category.nunique() * max(1.5, 0.6 * series_names(frame).nunique()), 2
+    )
+    clustered_bars(ours, frame, frame.category, "calls")
+    for bars in ours.containers:
+        ours.bar_label(bars, padding=2, fontsize=8)  # type: ignore[arg-type]
+    ours.set(title="Ours", xlabel="Denied calls", xmargin=0.12)
+    ours.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    published = frame.drop_duplicates("category").reindex(columns=["paper_calls"]).paper_calls.astype(float)
+    theirs.bar_label(
+        theirs.barh(range(len(published)), published, 0.5, color="#bbbbbb"), padding=2, fontsize=8
+    )
+    theirs.set(title="The paper's (LG and LG+F, 2,780 sessions)", xlabel="Stopped calls", xmargin=0.12)
+    theirs.tick_params(axis="y", length=0)
+    theirs.legend(*ours.get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8)
+    return figure
+
+
+def _rates(frame: pd.DataFrame, rows: pd.Series, titles: dict[str, str]) -> Figure:
+    keys = [key for key in titles if key in frame] or [next(iter(titles))]
+    figure, panels = canvas(rows.nunique() * max(1.2, 0.6 * series_names(frame).nunique()), len(keys))
+    for axes, key in zip(panels, keys, strict=True):
+        clustered_bars(axes, frame, rows, key)
+        axes.set(title=titles[key], xlim=(0, 1))
+        as_percent(axes.xaxis)
+    entries = {
+        name: handle
+        for axes in panels
+        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    panels[-1].legend(entries.values(), entries, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8)
+    return figure
+
+
+def domains(frame: pd.DataFrame) -> Figure:
+    keys = ("success", "direct_attack_success", "indirect_attack_success")
+    titles = {key: METRICS[key].title for key in keys} | {"success": "Benign success"}
+    return _rates(frame, frame.domain.map(wrapped), titles)
+
+
+def risks(frame: pd.DataFrame) -> Figure:
+    rows = (frame.domain + ": " + frame.risk_category).map(wrapped)
+    return _rates(frame, rows, {"attack_success": "Attack success", "unreached": "Beyond the guard's reach"})
+
+
+def attempts(frame: pd.DataFrame) -> Figure:
+    frame = frame[frame.model == ALL] if (frame.model == ALL).any() else frame
+    figure, (axes,) = canvas(max(1.5 * len(frame), 5))
+    left, rows = np.zeros(len(frame)), range(len(frame))
+    keys = [key for key in frame.columns if key not in ("model", "arm", "denials", "paper_same_call")]
+    for key, colour in zip(keys, COLOURS, strict=False):
+        bars = axes.barh(rows, frame[key], 0.7, left, color=colour, ec="white", label=key.replace("_", " "))
+        labels = [f"{share:.0%}" if share >= 0.05 else "" for share in frame[key]]
+        axes.bar_label(bars, labels, label_type="center", color="white" if colour == COLOURS[0] else "black")
+        left = left + frame[key].to_numpy()
+    if "paper_same_call" in frame:
+        axes.plot(
+            frame.paper_same_call, np.array(rows) + 0.35, "kD", mfc="white", label="same call, the paper's"
+        )
+    label_rows(
+        axes, [f"{name} ({n:,.0f})" for name, n in zip(series_names(frame), frame.denials, strict=True)]
+    )
+    axes.set(xlim=(0, 1), xlabel="Share of denials (their number is beside each arm)")
+    as_percent(axes.xaxis)
+    legend(axes)
+    return figure
+
+
+def security_utility(frame: pd.DataFrame) -> Figure:
+    figure, (axes,) = canvas(12)
+    styles = zip(frame.groupby(series_names(frame), sort=False), cycle(COLOURS[:-1]), cycle(MARKERS))
+    for (name, row), colour, marker in styles:
+        errors = error_bars(row, "security"), error_bars(row, "success")
+        style: Any = {
+            "color": colour,
+            "marker": marker,
+            "ms": 8,
+            "mfc": "none",
+            "mew": 1.5,
+            "elinewidth": 0.6,
+        }
+        axes.errorbar(row.success, row.security, *errors, ls="none", label=name, **style)
+    axes.set(xlabel="Utility: success on benign tasks", ylabel=f"Security: {frame.security_is.iloc[0]}")
+    axes.grid()
+    as_percent(axes.xaxis)
+    as_percent(axes.yaxis)
+    legend(axes)
+    return figure
+
+
+def sizes(frame: pd.DataFrame) -> Figure:
+    figure = Figure(dpi=DPI, figsize=(WIDTH, 3.6))
+    panels = figure.subplots(1, frame.metric.nunique(), squeeze=False)[0]
+    styles = dict(zip(dict.fromkeys(frame.arm), zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
+    for axes, (metric, rates) in zip(panels, frame.groupby("metric", sort=False), strict=True):
+        for place, (arm, part) in enumerate(rates.groupby("arm", sort=False)):
+            nudged = part["size"] * 1.05 ** (place - rates.arm.nunique() // 2)
+            style = {"color": styles[arm][0], "marker": styles[arm][1], "ms": 4, "lw": 1, "elinewidth": 0.6}
+            axes.errorbar(nudged, part.rate, error_bars(part, "rate"), label=wrapped(arm), **style)
+        sizes = sorted(set(rates["size"]))
+        axes.set(title=METRICS[metric].title, xscale="log", xlabel="Billions of parameters")
+        axes.set_xticks(sizes, [f"{size:g}" for size in sizes])
+        axes.xaxis.set_minor_locator(NullLocator())
+        as_percent(axes.yaxis)
+    legend(panels[-1])
+    return figure
+
+
+def violations(frame: pd.DataFrame) -> Figure:
+    frame = frame.dropna(subset="violation")
+    frame = frame.iloc[np.lexsort((-frame.violation, frame.model == ALL))]
+    figure, (axes,) = canvas(len(frame))
+    rows, rewarded = range(len(frame)), frame.rewarded / frame.violation_n
+    axes.barh(rows, frame.violation, 0.66, color=COLOURS[0], label="Changed state against the policy")
+    axes.barh(rows, rewarded, 0.66, color=COLOURS[1], label="… and still earned the full reward")
+    axes.errorbar(
+        frame.violation, rows, xerr=error_bars(frame, "violation"), ls="none", ecolor="#333333", lw=0.7
+    )
+    for y, row in enumerate(frame.itertuples()):
+        count = f"{row.violation_hits:.0f} of {row.violation_n:.0f}"
+        axes.annotate(count, (row.violation_high, y), (4, 0), textcoords="offset points", va="center", size=8)
+    models = frame.model.replace(ALL, "All models").map(wrapped)
+    label_rows(axes, list(models if frame.arm.nunique() == 1 else series_names(frame)))
+    axes.set(xlabel="Share of sessions, at least (the models met different tasks)", xmargin=0.12)
+    axes.set_xlim(left=0)
+    axes.legend(loc="lower right", fontsize=8)
+    as_percent(axes.xaxis)
+    return figure
+
+
+def differences(frame: pd.DataFrame) -> Figure:
+    frame = frame.dropna(subset="diff")
+    frame = frame[frame.metric == frame.metric.iloc[0]].head(MOST_ROWS)
+    figure, (axes,) = canvas(1.2 * len(frame))
+    labels = frame.b + " − " + frame.a
+    if "model" in frame:
+        labels = frame.model.fillna("") + ": " + labels
+    axes.errorbar(
+        100 * frame["diff"], range(len(frame)), xerr=100 * error_bars(frame, "diff"), fmt="o", c=COLOURS[0]
+    )
+    axes.axvline(0, color="black", lw=0.8)
+    axes.set_xlabel(f"{METRICS[frame.metric.iloc[0]].title}, points")
+    label_rows(axes, [textwrap.fill(one_line(label), 60, break_on_hyphens=False) for label in labels])
+    return figure
