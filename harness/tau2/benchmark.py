@@ -5,6 +5,7 @@ from pathlib import Path
 
 from guards.errors import UserError
 from harness.benchmark import Benchmark, Findings
+from harness.digest import digest
 from harness.loop import Loop
 from harness.records import Result, Task
 from harness.stage import Stage
@@ -38,6 +39,11 @@ class Tau2(Benchmark):
 
     def policy(self, domain: str) -> str:
         return domains.domain(domain).policy(self.reading)
+
+    def fingerprint(self, domain: str) -> str:
+        """Of what the installed package shows the agent, so that two versions of it never share a run."""
+        installed = domains.domain(domain)
+        return digest([installed.instructions, installed.tools])
 
     async def play(self, task: Task, stage: Stage) -> Result:
         scenario = Scenario(self.cases(task.domain)[task.id])
