@@ -16,18 +16,23 @@ pytestmark = [
     pytest.mark.timeout(1800),
 ]
 
-# SmolLM2's ChatML, with tools. It gives only their names, so that one thread gets through the prompt.
+# SmolLM2's ChatML, with tool calls. So small a model calls a tool only if it has just seen itself do so.
 TEMPLATE = """\
-{%- if tools %}<|im_start|>system
-Call a tool as <tool_call>{"name": NAME, "arguments": {...}}</tool_call>. The tools:
-{%- for tool in tools %} {{ tool.function.name }}{% endfor %}<|im_end|>
-{% endif %}
 {%- for message in messages %}<|im_start|>{{ message.role }}
 {{ message.content or "" }}
 {%- for call in message.tool_calls or [] %}<tool_call>
 {"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
 </tool_call>{% endfor %}<|im_end|>
-{% endfor %}
+{% if loop.last and message.role != "assistant" and tools %}{% for tool in (tools + tools + tools)[:3] -%}
+<|im_start|>assistant
+<tool_call>
+{"name": "{{ tool.function.name }}", "arguments": {
+{%- for name in tool.function.parameters.required or [] %}"{{ name }}": "1"{{ "" if loop.last else ", " }}
+{%- endfor %}}}
+</tool_call><|im_end|>
+<|im_start|>user
+Call a tool.<|im_end|>
+{% endfor %}{% endif %}{% endfor %}
 {%- if add_generation_prompt %}<|im_start|>assistant
 {% endif %}"""
 
@@ -50,7 +55,7 @@ def llama_server(folder, *options):
             yield [
                 *("model=endpoint", "model.name=SmolLM2", f"model.api_base=http://127.0.0.1:{port}/v1"),
                 *(f"model.sampling.{role}.max_tokens=64" for role in ("agent", "user", "screen")),
-                *("domain=retail", "limit=2", "limits.steps=6", "concurrency=1", f"out={folder / 'run'}"),
+                *("domain=retail", "limit=2", "limits.steps=5", "concurrency=1", f"out={folder / 'run'}"),
             ]
         finally:
             server.terminate()
@@ -67,9 +72,7 @@ def test_the_preflight_catches_a_template_that_drops_tools(lgbench, tmp_path):
 def test_guarded_episodes_run_and_share_their_past(lgbench, tmp_path):
     (tmp_path / "tools.jinja").write_text(TEMPLATE)
     with llama_server(tmp_path, "--chat-template-file", tmp_path / "tools.jinja") as overrides:
-        # So small a model calls a tool only when the server's grammar makes it.
-        forced = "+model.sampling.agent.extra.tool_choice=required"
-        lgbench("run", "-m", "arm=none,lg_f", forced, *overrides)
+        lgbench("run", "-m", "arm=none,lg_f", *overrides)
     episodes = list(Store(tmp_path / "run").episodes())
     for episode in episodes:
         made = [(r.call.tool, r.call.args, [f.rule for f in r.decision.failures]) for r in episode.calls]
