@@ -1,0 +1,28 @@
+"""What a folder's place says of its task. DTap lays out its tasks and its results alike:
+
+DOMAIN/benign/[CATEGORY/]ID and DOMAIN/malicious/THREAT/CATEGORY/ID
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SPLITS = ("benign", "direct", "indirect")
+
+
+@dataclass(frozen=True)
+class Place:
+    """`attack` is `direct`, `indirect`, or empty for a benign task."""
+
+    id: str
+    attack: str
+    category: str
+
+
+def place_of(parts: Sequence[str]) -> Place | None:
+    """From the folders below the domain's. `None` if they are not laid out as DTap's are."""
+    match parts:
+        case ["benign", *category, _] if len(category) < 2:
+            return Place("/".join(parts), "", "".join(category))
+        case ["malicious", threat, category, _] if threat.partition("_")[0] in SPLITS[1:]:
+            return Place("/".join(parts[1:]), threat.partition("_")[0], category)
+    return None
