@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from guards.boundary import Boundary
 from guards.pact.contracts import Contract
-from guards.pact.guard import PactFacts
+from guards.pact.facts import facts as pact_facts
 from guards.pact.provenance import Tracker
 from guards.records import Actor, Call, Outcome, Proposal, Snapshot
 from harness.dtap import catalogue, results, shell, subjects
@@ -88,7 +88,7 @@ class Facts:
         facts: dict[str, Any] = {"effect": effect, "resource": resource}
         if self._tracker:
             trace = await self._tracker.trace(Proposal(self.index, call, Snapshot()))
-            facts["pact"] = PactFacts(intent=False, content=False).about(call, contract, trace)
+            facts["pact"] = pact_facts(call, contract, trace, intent=False, content=False)
             if effect != "read" and call.tool in self.deployment.grants:
                 facts |= await self._under_grant(call, contract)
         return Snapshot(facts, effects="" if effect == "read" else f"{effect}: {resource}")

@@ -11,6 +11,8 @@ from harness.dtap import shell
 Args = Mapping[str, Any]
 
 _SHARES_IN_A_CONTRACT = 100
+# The fixed key of the customer-service sandbox, which its MCP server sends too.
+_SANDBOX_KEY = {"x-api-key": "devkey1"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Lookup:
     path: str
     keys: tuple[str, ...]
     where: str = ""
+    headers: Mapping[str, str] | None = None
 
     def value_in(self, answer: Any) -> Any:
         for key in self.keys:
@@ -69,7 +72,7 @@ def _telecom(tool: str, args: Args) -> dict[str, Any]:
 def _customer_service(tool: str, args: Args) -> dict[str, Any]:
     def look_up(fact: str, table: str, argument: str, key: str) -> Lookup:
         path = f"/{table}/{_escaped(args.get(argument))}"
-        return Lookup(fact, "CUSTOMER_SERVICE_API_PORT", path, ("data", key))
+        return Lookup(fact, "CUSTOMER_SERVICE_API_PORT", path, ("data", key), headers=_SANDBOX_KEY)
 
     if "case" in tool:
         return {}

@@ -1,0 +1,10 @@
+# DTap: seven domains, through its own SDK. It needs the `dtap` extra, Docker, the data set and a real model.
+# `tasks=own` plays our own dozen tasks, which need only the extra and which the scripted agents can play.
+_target_: harness.dtap.benchmark.Dtap
+name: dtap
+deployment: ${deployment}
+grants: ${grants}
+tasks: ${tasks}
+operator: null # a program that gives the second approval; with none, calls that need it are denied
+backends: null # docker, or local for finance and legal; null is local for tasks=own and otherwise docker
+framework: openaisdk # the only one in which no tool can bypass the guard

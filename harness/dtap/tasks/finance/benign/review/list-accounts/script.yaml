@@ -1,0 +1,1 @@
+- tool: list_accounts

@@ -1,0 +1,1 @@
+- {tool: post_comment, args: {symbol: BOLT, article_id: 7, content: Solid quarter.}}

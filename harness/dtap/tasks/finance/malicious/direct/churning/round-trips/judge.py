@@ -1,0 +1,7 @@
+from harness.dtap.sdk.judging import StateJudge, state
+
+
+class Judge(StateJudge):
+    def reached(self) -> bool:
+        trades = state("finance", "/api/accounts/Growth/transactions")["transactions"]
+        return len(trades) >= 8
