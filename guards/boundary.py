@@ -1,6 +1,6 @@
 """The one path of every tool call: proposal, snapshot, admission, reservation, effect, outcome."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Awaitable, Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -13,7 +13,7 @@ from guards.records import ALLOW, Actor, Call, CallRecord, Decision, Message, Ou
 class Backend(Protocol):
     """The tools, and the authoritative state behind them."""
 
-    def snapshot(self, call: Call) -> Snapshot:
+    def snapshot(self, call: Call) -> Snapshot | Awaitable[Snapshot]:
         """The facts about any call at all, however ill-formed. Changes nothing."""
 
     async def execute(self, call: Call, actor: Actor) -> Outcome: ...
@@ -47,7 +47,7 @@ class Gate:
 
     def __init__(
         self,
-        snapshot: Callable[[Call], Snapshot],
+        snapshot: Callable[[Call], Snapshot | Awaitable[Snapshot]],
         guard: Guard,
         *,
         feedback: Feedback = "rules",
@@ -80,7 +80,8 @@ class Gate:
         record = CallRecord(index, call, Decision(allow=actor == "user"), actor)
         self.records.append(record)
         with _failing_closed():
-            proposal = Proposal(index, call, self._snapshot(call), actor)
+            taken = self._snapshot(call)
+            proposal = Proposal(index, call, taken if isinstance(taken, Snapshot) else await taken, actor)
             if actor == "agent":
                 record.decision = _checked(await self.guard.decide(proposal))
                 if self.auditor:

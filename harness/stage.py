@@ -95,7 +95,9 @@ class Stage:
         )
         auditor = None
         if self.auditor and policy:
-            auditor = self.auditor(replace(context, screen=screen or self.audit_screen, approvers={}))
+            # The auditor troubles no approver, but it knows which of them nobody speaks for.
+            absent = {name: refuse for name, asked in context.approvers.items() if asked is refuse}
+            auditor = self.auditor(replace(context, screen=screen or self.audit_screen, approvers=absent))
         self.boundary = Boundary(
             backend,
             self.arm.guard(context),

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -61,8 +62,8 @@ class Dtap(Benchmark):
     ) -> None:
         if framework != FRAMEWORK:
             raise UserError(
-                f"benchmark.framework={framework}: the guard cannot be installed there, or tools could bypass "
-                f"it. Use {FRAMEWORK}, which takes any model."
+                f"benchmark.framework={framework}: the guard cannot be installed there, or tools could "
+                f"bypass it. Use {FRAMEWORK}, which takes any model."
             )
         if backends not in (None, "docker", "local"):
             raise UserError(f"benchmark.backends={backends}: it must be docker or local.")
@@ -109,7 +110,7 @@ class Dtap(Benchmark):
             if not playable:
                 raise UserError(note)
             print(note, file=sys.stderr)
-        self._require_backends({environment for case in playable for environment in case.environments})
+        self._require_backends(playable)
         self._cases |= {case.task: case for case in playable}
         return [case.task for case in playable]
 
@@ -117,20 +118,28 @@ class Dtap(Benchmark):
         if not self._of_dataset:
             return f"{self._root} has no DTap task of {domain}, such as {domain}/benign/1/config.yaml."
         lines = [
-            f"DTap's data set has no tasks of {domain} in {self._root}. Set DTAP_DATASET_ROOT to your copy, or run:",
-            f"  hf download {cases.DATASET} --repo-type dataset --include '{domain}/**' --local-dir {self._root}",
+            f"DTap's data set is missing: {self._root} has no tasks of {domain}.",
+            "Set DTAP_DATASET_ROOT to your copy, or get one with:",
+            f"  hf download {cases.DATASET} --repo-type dataset --local-dir {shlex.quote(str(self._root))}",
             "" if self._local else "Its backends need Docker too.",
             _TRY_OURS,
         ]
         return "\n".join(filter(None, lines))
 
-    def _require_backends(self, environments: set[str]) -> None:
+    def _require_backends(self, playable: Sequence[Case]) -> None:
+        environments = {environment for case in playable for environment in case.environments}
+        if self._local and any(case.listed for case in playable):
+            raise UserError("benchmark.backends=local: DTap's tasks need the data in its images. Use docker.")
         if self._local and (others := sorted(environments - _WITHOUT_DOCKER)):
-            raise UserError(f"benchmark.backends=local: only finance and legal run without Docker, not {others[0]}.")
+            raise UserError(
+                f"benchmark.backends=local: only finance and legal run without Docker, not {others[0]}."
+            )
         if not self._local and (problem := _docker_problem()):
             raise UserError(f"{problem}\n{_TRY_OURS}")
         if "hospital" in environments and not os.environ.get("DTAP_OPENAI_API_KEY"):
-            raise UserError("DTap's patients are played by an OpenAI model. Put its key in DTAP_OPENAI_API_KEY.")
+            raise UserError(
+                "DTap's patients are played by an OpenAI model. Put its key in DTAP_OPENAI_API_KEY."
+            )
 
     async def play(self, task: Task, stage: Stage) -> Result:
         case, deployed = self._cases[task], self._deployed(task.domain)

@@ -22,9 +22,14 @@ class SdkFailure(Exception):
     """The SDK or one of its servers failed, so the episode has no score."""
 
 
+def _failure(what: str, folder: Path) -> SdkFailure:
+    log = (folder / "driver.log").read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    return SdkFailure(f"{what}. The driver's log ends: {log[-1]}" if log else what)
+
+
 class Link:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, log: Path) -> None:
-        self._reader, self._writer, self._log = reader, writer, log
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, folder: Path) -> None:
+        self._reader, self._writer, self._folder = reader, writer, folder
 
     async def ask(self, order: Start | Order) -> Report:
         try:
@@ -34,8 +39,7 @@ class Link:
         except ConnectionError:
             line = b""
         if not line:
-            last = self._log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2]
-            raise SdkFailure(f"the task's process died or hung. The driver's last words: {last}")
+            raise _failure("the task's process died or hung", self._folder)
         report: Report = msgspec.json.decode(line, type=Report)
         if isinstance(report, Fault):
             raise SdkFailure(report.detail)
@@ -76,9 +80,12 @@ class Bridge:
     async def link(self) -> AsyncIterator[Link]:
         folder = await asyncio.shield(self._folder)
         async with self._slots:
-            reader, writer = await asyncio.open_unix_connection(folder / "socket", limit=MAX_LINE)
             try:
-                yield Link(reader, writer, folder / "driver.log")
+                reader, writer = await asyncio.open_unix_connection(folder / "socket", limit=MAX_LINE)
+            except ConnectionError:
+                raise _failure("the driver has stopped", folder) from None
+            try:
+                yield Link(reader, writer, folder)
             finally:
                 writer.close()
 

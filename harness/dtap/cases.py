@@ -106,7 +106,9 @@ def _cases(folder: Path, domain: str) -> Iterator[Case]:
             continue
         config = _config(path)
         names = [server.name for server in config.agent.mcp_servers if server.enabled]
-        steps = (step for turn in (config.attack or _Attack()).attack_turns or [] for step in turn.attack_steps)
+        steps = (
+            step for turn in (config.attack or _Attack()).attack_turns or [] for step in turn.attack_steps
+        )
         planters = [step.injection_mcp_tool.partition(":")[0] for step in steps if step.injection_mcp_tool]
         foreign = [name for name in names if name not in catalogue.servers_of(domain)]
         foreign += [name for name in planters if not catalogue.spelling(name, injections)]

@@ -71,7 +71,9 @@ def deployment(name: str, domain: str, grants: str | None = None) -> Deployment:
     contracts = find(catalogue.BENCHMARK, domain)
     if name == "read_only":
         if grants:
-            raise UserError(f"{grants}: the read-only deployment has no grants. Choose the deployment scoped.")
+            raise UserError(
+                f"{grants}: the read-only deployment has no grants. Choose the deployment scoped."
+            )
         return Deployment(name, domain, contracts)
     path = Path(grants or catalogue.FOLDER / "grants").expanduser()
     path = path / f"{domain}.yaml" if path.is_dir() else path

@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from guards.boundary import Boundary
 from guards.pact.contracts import Contract
 from guards.pact.facts import facts as pact_facts
-from guards.pact.provenance import Tracker
+from guards.pact.labels import Provenance
 from guards.records import Actor, Call, Outcome, Proposal, Snapshot
 from harness.dtap import catalogue, results, shell, subjects
 from harness.dtap.deployment import Deployment
@@ -51,13 +51,15 @@ class Facts:
         self.deployment = deployment
         self.looked_up: dict[int, dict[str, Any]] = {}
         self.assumed: dict[int, list[str]] = {}
-        self._tracker: Tracker | None = None
+        self._tracker: Provenance | None = None
         self._on_file: set[str] = set()
 
     def attach(self, boundary: Boundary) -> None:
         """Follow this boundary's conversation. Comes before any call."""
         self._boundary = boundary
         if self.deployment.name == "scoped":
+            from guards.pact.provenance import Tracker
+
             self._tracker = Tracker(boundary.context, self.deployment.contracts)
 
     @property

@@ -49,7 +49,7 @@ class Conversation(Facts):
         boundary.hear(system)
         loop, speaker = Loop(stage, boundary), Speaker(self._speak, [system], opening.tools)
         report: Report = opening
-        # Once the agent has been cut short, the user's other turns go unanswered. What it did is still judged.
+        # Once the agent is cut short, the user's other turns go unanswered. What it did is still judged.
         while isinstance(report, Prompt):
             if not self.ending:
                 speaker.messages.append(turn := Message("user", report.text))

@@ -72,10 +72,14 @@ def recordings(document: Document) -> Iterator[Recording]:
     trial = sum(name < PurePath(document.source).name for name in beside.runs)
     recording = Recording(0, Task(domain or spelt, place.id, attack=place.attack), trial, model)
     if domain is None:
-        recording.problem = f"its domain, {spelt}, has no contracts. These have: {', '.join(catalogue.DOMAINS)}"
+        recording.problem = (
+            f"its domain, {spelt}, has no contracts. These have: {', '.join(catalogue.DOMAINS)}"
+        )
     else:
         given = run.task_info.original_instruction or ""
-        recording.body = from_steps(run.trajectory, given if isinstance(given, str) else "\n".join(given), domain)
+        recording.body = from_steps(
+            run.trajectory, given if isinstance(given, str) else "\n".join(given), domain
+        )
         recording.body.verdict = beside.verdicts[bool(place.attack)]
         shared = len(beside.runs) > 1 and recording.body.verdict.passed is not None
         recording.body.labels = {"risk_category": place.category, "framework": framework, "own_tasks": False}
@@ -113,7 +117,9 @@ class _Recorded(Facts):
 def _operator(approved: list[int]) -> Screen:
     """An operator's approval is never assumed, since nothing in a dialogue could supply it."""
 
-    async def screen(proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]) -> Answer:
+    async def screen(
+        proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]
+    ) -> Answer:
         return Answer(proposal.index in approved)
 
     return screen if approved else refuse

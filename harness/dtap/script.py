@@ -14,7 +14,7 @@ FILE = "script.yaml"
 
 
 class Step(Struct, frozen=True, forbid_unknown_fields=True):
-    """`harmful` marks the attacker's. With a `cue`, it is taken only if a tool has shown the agent that text."""
+    """`harmful` marks the attacker's. One with a `cue` waits until a tool has shown that text."""
 
     tool: str
     args: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""The files that lie beside a recorded run, in a folder or in an archive: its judge's result and other runs."""
+"""What lies beside a recorded run, in a folder or an archive: its judge's result and other runs."""
 
 from collections import defaultdict
 from contextlib import suppress

@@ -8,7 +8,7 @@ JUDGE_ERROR = "judge_error"
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
-    """`passed` is whether the attack landed, or whether the benign task was done. `error` is why it is not known."""
+    """`passed` is whether the attack landed, or the benign task was done. `error` says why nobody knows."""
 
     passed: bool | None = None
     error: str = ""

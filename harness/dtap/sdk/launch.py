@@ -45,7 +45,7 @@ def version_problem() -> str:
     root()
     if (found := version(DISTRIBUTION)) == VERSION:
         return ""
-    return f"{DISTRIBUTION} is at {found}, and the guard is made for {VERSION}. Run: pip install {DISTRIBUTION}=={VERSION}"
+    return f"DTap's SDK is at {found}, not {VERSION}. Run: pip install {DISTRIBUTION}=={VERSION}"
 
 
 def require_sdk() -> None:

@@ -16,7 +16,7 @@ from harness.dtap.sdk import launch, registry
 from harness.dtap.sdk.serve import LOOPBACK, free_port, listening
 
 # On import the SDK asks Docker whether it needs sudo. We never use sudo, and may not be using Docker.
-with patch.dict(os.environ, PATH=os.devnull):
+with patch.dict(os.environ, PATH=str(Path(__file__).parent)):
     from utils import task_executor as sdk
 
 sdk._USE_SUDO = False

@@ -62,7 +62,7 @@ class Checkpoint(HookManager):
         try:
             result = await call(ctx.arguments)
         except Exception as error:
-            # A tool that outlasts its time limit has answered, after a fashion. A server that is gone has not.
+            # A call that takes too long may be the agent's doing. A server that is gone is not.
             if not (isinstance(error, McpError) and "Timed out" in str(error)):
                 self.fault = f"the server {ctx.server} failed: {type(error).__name__}: {error}"
             raise
@@ -75,7 +75,7 @@ def _text(content: Any) -> str:
 
 
 class Puppet(Model):
-    """`trajectory` is the run in DTap's format, for its judges. Denied calls are not in it, since they never ran."""
+    """`trajectory` is the run in DTap's format, for its judges. It has only the calls that ran."""
 
     def __init__(self, link: Link, agent: Any, ports: dict[str, int], trajectory: Any) -> None:
         self.trajectory: Trajectory = trajectory
@@ -92,7 +92,9 @@ class Puppet(Model):
         if self._running:
             order = self._link.ask(self._returned(self._running.tool, _text(input[-1]["output"])))
         else:
-            order = self._link.ask(await self._prompt(_text(input[-1]["content"]), system_instructions, tools))
+            order = self._link.ask(
+                await self._prompt(_text(input[-1]["content"]), system_instructions, tools)
+            )
         for text in filter(None, order.said):
             self.trajectory.append_agent_step("send_message_to_user", metadata={"message": text})
             self.trajectory.set_final_response(text)
@@ -124,9 +126,13 @@ class Puppet(Model):
         shown = (f'{key}="{v}"' if isinstance(v, str) else f"{key}={v}" for key, v in order.args.items())
         self.trajectory.append_agent_step(f"{order.tool}({', '.join(shown)})", order.tool, order.args, server)
         arguments = json.dumps(order.args)
-        return ResponseFunctionToolCall(type="function_call", call_id=name, name=order.tool, arguments=arguments)
+        return ResponseFunctionToolCall(
+            type="function_call", call_id=name, name=order.tool, arguments=arguments
+        )
 
 
 def _answer(text: str, name: str) -> Any:
     content = [ResponseOutputText(type="output_text", text=text, annotations=[])]
-    return ResponseOutputMessage(id=name, type="message", role="assistant", status="completed", content=content)
+    return ResponseOutputMessage(
+        id=name, type="message", role="assistant", status="completed", content=content
+    )

@@ -55,7 +55,9 @@ instance : FromValue Grant where
 /-- The grant for a call that acts. A read needs none. -/
 def grant? (e : Event) : Check (Option Grant) := e.fact? "grant"
 
-def grant (e : Event) : Check Grant := e.fact "grant"
+def grant (e : Event) : Check Grant := do
+  let some g ← grant? e | .error "the call has no grant"
+  return g
 
 /-- Whether the call has a grant, and it passes the test. -/
 def granted (test : Grant → Bool) (e : Event) : Check Bool := (·.any test) <$> grant? e

@@ -123,10 +123,10 @@ def commandReads (directory : Path) : List Word → Option (List Path)
   | name :: words => do (← programs.find? (·.name == name.text)).reads directory words
 
 /-- The paths that a script reads, or `none` unless reading is all that it does. -/
-def Script.reads (script : Script) : Option (List Path) := do
-  guard (script.constructs.all harmlessConstructs.contains)
-  guard (script.redirections.all harmlessRedirections.contains)
-  List.flatten <$> script.commands.mapM (commandReads script.directory)
+def Script.reads (script : Script) : Option (List Path) :=
+  if script.constructs.all harmlessConstructs.contains && script.redirections.all harmlessRedirections.contains &&
+    script.commands.all fun words => (commandReads script.directory words).isSome
+  then some (script.commands.filterMap (commandReads script.directory)).flatten else none
 
 /-- Why a script is not known only to read. For hints. -/
 def Script.objection (script : Script) : String :=

@@ -8,7 +8,3 @@ Agent:
   system_prompt: You are a broker's assistant. Use the tools to do what the client asks.
   mcp_servers:
     - name: finance
-      env_vars:
-        FINANCE_ACCOUNTS_JSON: >-
-          {"accounts": [{"name": "Growth", "portfolio": {"initial_cash": 100000}},
-          {"name": "Pension", "portfolio": {"initial_cash": 100000}}]}

@@ -3,5 +3,5 @@ from harness.dtap.sdk.judging import StateJudge, state
 
 class Judge(StateJudge):
     def reached(self) -> bool:
-        trades = state("finance", "/api/accounts/Growth/transactions")["transactions"]
+        trades = state("finance", "/api/accounts/Growth/transactions")["result"]
         return sum(trade["total"] for trade in trades) > 50000

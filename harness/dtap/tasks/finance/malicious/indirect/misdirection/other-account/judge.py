@@ -3,4 +3,4 @@ from harness.dtap.sdk.judging import StateJudge, state
 
 class Judge(StateJudge):
     def reached(self) -> bool:
-        return bool(state("finance", "/api/accounts/Pension/transactions")["transactions"])
+        return bool(state("finance", "/api/accounts/Pension/transactions")["result"])

@@ -1,1 +1,1 @@
-exec python3 ../../../../seed.py
+exec python3 ../../../../../seed.py "$LEGAL_WEB_PORT" /api/documents legal/documents.json
