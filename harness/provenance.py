@@ -11,7 +11,8 @@ from typing import Any
 
 import msgspec
 
-from guards.engine.protocol import Policy
+from guards.engine import custom
+from guards.engine.toolchain import PROJECT
 from guards.lg import LeanGuard
 from harness.digest import digest
 from harness.stage import Stage
@@ -58,8 +59,7 @@ class Provenance:
         """The size and the rules of the Lean policy that judged an episode, if one did."""
         guard = stage.boundary and (stage.boundary.auditor or stage.boundary.guard)
         if isinstance(guard, LeanGuard):
-            version = guard.fingerprint()
-            self._keep(f"policy-{digest(version)}", lambda: _description(guard.policy, version))
+            self._keep(f"policy-{digest(guard.fingerprint())}", lambda: _description(guard))
 
     def _keep(self, key: str, make: Callable[[], dict[str, Any]]) -> None:
         if key not in self._kept:
@@ -67,6 +67,22 @@ class Provenance:
             self._store.add_settings(key, make())
 
 
-def _description(policy: Policy, version: str) -> dict[str, Any]:
-    rules = msgspec.to_builtins(policy.rules)
-    return {"policy": policy.name, "hash": version, "tools": len(policy.tools), "rules": rules}
+def _lines(policy: str) -> int | None:
+    """The lines that are not blank in a policy's own file, or in the modules of a τ² domain."""
+    if custom.is_file(policy):
+        files = [Path(policy).expanduser()]
+    else:
+        module = PROJECT / "Policies" / "Tau2" / policy.partition("/")[0].removesuffix("-solo").title()
+        files = [*module.parent.glob(f"{module.name}.lean"), *module.glob("*.lean")]
+    return sum(bool(line.strip()) for file in files for line in file.read_bytes().splitlines()) or None
+
+
+def _description(guard: LeanGuard) -> dict[str, Any]:
+    policy = guard.policy
+    size = {"tools": len(policy.tools), "lines": _lines(guard.context.policy)}
+    return {
+        "policy": policy.name,
+        "hash": guard.fingerprint(),
+        **size,
+        "rules": msgspec.to_builtins(policy.rules),
+    }

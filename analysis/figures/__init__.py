@@ -11,8 +11,6 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from analysis.figures import charts
 from analysis.figures.canvas import DPI, styled
 from analysis.formats import one_line
-from analysis.metrics import METRICS as METRICS
-from analysis.study import ALL as ALL
 from analysis.table import Table
 
 

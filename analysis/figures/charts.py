@@ -34,7 +34,7 @@ def stopped(frame: pd.DataFrame) -> Figure:
     figure, (ours, theirs) = canvas(
         frame.category.nunique() * max(1.5, 0.6 * series_names(frame).nunique()), 2
     )
-    clustered_bars(ours, frame, frame.category, "calls")
+    clustered_bars(ours, frame, frame.category.map(wrapped), "calls")
     for bars in ours.containers:
         ours.bar_label(bars, padding=2, fontsize=8)  # type: ignore[arg-type]
     ours.set(title="Ours", xlabel="Denied calls", xmargin=0.12)

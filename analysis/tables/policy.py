@@ -88,8 +88,8 @@ def violations_by_model(study: Study, _: pd.DataFrame) -> Table:
 
 
 def policy_size(study: Study, _: pd.DataFrame) -> Table:
-    used = set(zip(study.stored.policy, study.stored.policy_hash, strict=True))
-    policies = [p for p in study.settings.values() if "rules" in p and (p["policy"], p["hash"]) in used]
+    used = set(study.stored.policy_hash)
+    policies = [stored for stored in study.settings.values() if stored.get("hash") in used]
     if study.benchmark != "tau2" or not policies:
         return NOTHING
     rows = [
@@ -107,7 +107,8 @@ def policy_size(study: Study, _: pd.DataFrame) -> Table:
             *(Column(name, name.title()) for name in ("tools", "rules", *kinds, "lines")),
             *(Column("paper_rules", "Paper: rules"), Column("paper_lines", "Paper: lines")),
         ],
-        "Only the policies that these episodes met. A rule that two policies share counts in both.",
+        "Only the policies that these episodes met. What two policies share counts in both. Lines are those "
+        "not blank, with tool signatures, facts, hints, repairs and comments.",
     )
 
 

@@ -43,4 +43,7 @@ def test_a_sweep_and_its_replay_are_two_studies_that_agree(lgbench, tmp_path):
     assert set(runs.episodes.arm) == {
         f"{a} (policy={p})" for a in ("none", "lg") for p in ("faithful", "paper")
     }
-    assert len(analysis.make_tables(runs)["table4-tau2-scripted"].frame) == 3
+    sizes = analysis.make_tables(runs)["table4-tau2-scripted"].frame
+    assert (
+        list(sizes.policy) == ["retail/faithful", "retail/paper", "all"] and (sizes.lines > sizes.rules).all()
+    )

@@ -70,8 +70,8 @@ def test_table_7_counts_only_what_the_unguarded_did(tmp_path):
 
 def test_table_4_is_of_the_policies_that_were_met(tmp_path):
     rules = [{"id": "a", "kind": "permit"}, {"id": "b", "kind": "forbid"}, {"id": "c", "kind": "forbid"}]
-    for name in ("retail", "airline"):
-        described = {"policy": name, "hash": "0123abcd", "tools": 4, "rules": rules}
+    for name, version in (("retail", "0123abcd"), ("airline", "another")):
+        described = {"policy": name, "hash": version, "tools": 4, "rules": rules}
         Store.create(tmp_path).add_settings(f"policy-{name}", described)
     found = frame(tmp_path, [episode(0)], "table4-tau2-live", "policy")
     assert list(found.index) == ["retail", "all"]
