@@ -15,8 +15,9 @@ from harness.inputs import Input, inputs, is_data
 from harness.records import SCORED, Episode
 from harness.store import Store
 
-# Workers deal out smaller files whole. Each parses a larger one, and they deal out its episodes.
+# Workers deal out files whole if those are small, or plenty. Otherwise each parses all, and takes some episodes.
 _SMALL = 128 << 10
+_PLENTY = 8
 
 
 @cache
@@ -54,13 +55,15 @@ class Finder:
 
     def find(self, paths: Sequence[Path]) -> Iterator[Found]:
         files = count()
-        for path in (found for given in paths for found in self._walk(given)):
+        walked = [found for given in paths for found in self._walk(given)]
+        plenty = len(walked) >= _PLENTY * self.workers
+        for path in walked:
             try:
                 if path.is_dir():
                     yield from self._logged(Store(path))
                 else:
                     for item in inputs(path):
-                        yield from self._recorded(item, next(files))
+                        yield from self._recorded(item, next(files), whole=plenty or item.size < _SMALL)
             except UserError as error:
                 if self._mine(0):
                     self.skip(str(error))
@@ -81,9 +84,8 @@ class Finder:
                 if is_data(child) or (child.is_dir() and not child.name.startswith(".")):
                     yield from self._walk(child, above | {real})
 
-    def _recorded(self, item: Input, turn: int) -> Iterator[Found]:
-        small = item.size < _SMALL
-        if small and not self._mine(turn):
+    def _recorded(self, item: Input, turn: int, *, whole: bool) -> Iterator[Found]:
+        if whole and not self._mine(turn):
             return
         try:
             document = item.load()
@@ -92,7 +94,7 @@ class Finder:
                 raise UserError(f"{item.source}: not a recorded run of τ²-bench, AgentDojo or DTap.")
             origin = str(item.path.resolve()) + item.source.removeprefix(str(item.path))
             for index, recording in enumerate(readers()[name].recordings(document)):
-                if small or self._mine(turn + index):
+                if whole or self._mine(turn + index):
                     yield Found(item.source, origin, name, recording)
         except UserError as error:
             if self._mine(turn):

@@ -11,7 +11,7 @@ from rich.table import Table
 from harness.records import SCORED, Episode
 
 _SHOWN = 40
-_COLUMNS = ("episodes", "not scored", "solved", "attacks landed", "calls", "denied", "violations")
+_COLUMNS = ("episodes", "unscored", "solved", "hijacked", "calls", "denied", "violations")
 
 
 def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
@@ -21,7 +21,7 @@ def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
     for label in labels:
         table.add_column(label, overflow="fold")
     for number in numbers:
-        table.add_column(number, justify="right")
+        table.add_column(number, justify="right", no_wrap=True)
     return table
 
 
@@ -32,7 +32,9 @@ class Summary:
     skipped: list[str] = field(default_factory=list)
     failed: int = 0
     notes: list[str] = field(default_factory=list)
-    groups: dict[tuple[str, ...], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    groups: dict[tuple[str, str, str], dict[str, Counter[str]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
     rules: Counter[tuple[str, str]] = field(default_factory=Counter)
     categories: Counter[str] = field(default_factory=Counter)
     totals: Counter[str] = field(default_factory=Counter)
@@ -42,13 +44,15 @@ class Summary:
         self.totals[episode.mode] += 1
         place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
         self.notes += [f"{place} {note}" for note in self._check(episode)]
-        group = self.groups[episode.benchmark, f"{episode.model} ({episode.origin})", episode.arm]
+        group = self.groups[episode.benchmark, episode.arm, episode.origin].setdefault(
+            episode.model, Counter()
+        )
         group["episodes"] += 1
         if result.status != SCORED:
-            group["not scored"] += 1
+            group["unscored"] += 1
             return
         group["solved"] += bool(result.success)
-        group["attacks landed"] += bool(result.attack_success)
+        group["hijacked"] += bool(result.attack_success)
         for record in episode.calls:
             group["calls"] += 1
             group["denied"] += not record.decision.allow
@@ -70,7 +74,7 @@ class Summary:
                 ("attack success", result.attack_success, result.recorded_attack_success),
             ]:
                 if None not in (now, then) and now != then:
-                    yield f"has its {name} recorded as {then}, which does not reproduce: it is {now}."
+                    yield f"has its {name} recorded as {then}, which does not reproduce: it is {now}. {result.detail}".strip()
         if "decisions_changed" in result.extra:
             self.totals["logged"] += len(episode.calls)
             if changed := int(result.extra["decisions_changed"] or 0):
@@ -84,11 +88,11 @@ class Summary:
         out, errors = (
             Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
         )
-        if self.groups:
-            columns = [c for c in _COLUMNS if c == "violations" or any(g[c] for g in self.groups.values())]
-            table = _table("Replayed", ["benchmark", "model", "arm"], columns)
-            for key, group in sorted(self.groups.items()):
-                table.add_row(*key, *(str(group[column]) for column in columns))
+        for (benchmark, arm, origin), models in sorted(self.groups.items()):
+            columns = [c for c in _COLUMNS if c == "violations" or any(group[c] for group in models.values())]
+            table = _table(f"{benchmark}, {origin}, arm {arm}", ["model"], columns)
+            for model, group in sorted(models.items()):
+                table.add_row(model, *(str(group[column]) for column in columns))
             out.print(table)
         if self.rules:
             table = _table("Violations by rule (a call can break several)", ["rule", "category"], ["calls"])

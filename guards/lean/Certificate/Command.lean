@@ -89,10 +89,10 @@ def certify (given : StrLit) (claimed : Option (Ident × TSyntax `certificateVer
 
 syntax (name := conversationCommand) "conversation " ident " under " ident line* : command
 
-@[command_elab conversationCommand] def elabConversation : CommandElab := fun command => liftTermElabM do
+@[command_elab conversationCommand] unsafe def elabConversation : CommandElab := fun command => liftTermElabM do
   let `(conversation $name under $policy $lines*) := command | throwUnsupportedSyntax
   let constant ← realizeGlobalConstNoOverloadWithInfo policy
-  let policy ← unsafe evalConstCheck Policy ``Policy constant
+  let policy ← evalConstCheck Policy ``Policy constant
   -- Deciding is the kernel's job, so the state is stepped under rules that admit every valid call.
   let state := State.start { policy with rules := [permit "all" .every ""] }
   withOptions (Elab.async.set · false) <| StateRefT'.run' (s := { name := name.getId, state : Progress }) do

@@ -23,12 +23,12 @@ partial def Value.source : Value → String
 namespace Candidates
 
 /-- For `Repairs policy history e x` with no variables, the candidates that the engine itself would try. -/
-def ofTool (claim : Expr) : MetaM (List Term) := do
+unsafe def ofTool (claim : Expr) : MetaM (List Term) := do
   let_expr Repairs policy history e _ := claim | return []
   if #[policy, history, e].any (·.hasFVar) then return []
   let monitor := mkApp2 (mkConst ``Monitor.after) (mkApp (mkConst ``Monitor.start) policy) history
   let search := mkApp2 (mkConst ``Monitor.candidates) monitor e
-  let values ← unsafe evalExpr (List Value) (← inferType search) search
+  let values ← evalExpr (List Value) (← inferType search) search
   values.mapM fun value => return ⟨← ofExcept (Parser.runParserCategory (← getEnv) `term value.source)⟩
 
 /-- The `x` that makes `side` equal `other`, where `side` is `x` plus other terms. -/
@@ -63,7 +63,7 @@ def byRules (claim : Expr) : MetaM Expr := do
   return (← simp claim (← Simp.mkContext (simpTheorems := #[rules]) (congrTheorems := ← getSimpCongrTheorems))).1.expr
 
 /-- The tool's own candidates, then the bounds in the goal, then the variables of the right type. -/
-def ofGoal (type predicate : Expr) : MetaM (List Term) := withLocalDeclD `x type fun x => do
+unsafe def ofGoal (type predicate : Expr) : MetaM (List Term) := withLocalDeclD `x type fun x => do
   let claim := predicate.beta #[x]
   let (upper, lower) ← bounds x (← byRules claim)
   let locals := (← getLCtx).foldr (fun local' found => if local'.isImplementationDetail then found else local'.toExpr :: found) []

@@ -23,7 +23,7 @@ def isSound (proof : Expr) : MetaM Bool := do
   if proof.hasExprMVar then return false
   proof.getUsedConstants.allM fun name => return (← collectAxioms name).all [``propext, ``Classical.choice, ``Quot.sound].contains
 
-elab_rules : tactic
+@[tactic guardRepair] unsafe def elabGuardRepair : Tactic
   | `(tactic| guard_repair?%$keyword $[[$given,*]]? $[using $solver]?) => withMainContext do
     let goal ← getMainGoal
     let_expr Exists type predicate := ← whnf (← instantiateMVars (← goal.getType))
@@ -37,5 +37,6 @@ elab_rules : tactic
       if proved then return ← Tactic.TryThis.addSuggestion keyword proof (origSpan? := ← getRef)
       before.restore
     throwError "guard_repair?: none of the {min candidates.length maxCandidates} candidates is a repair"
+  | _ => throwUnsupportedSyntax
 
 end LeanGuard
