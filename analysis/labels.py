@@ -18,6 +18,8 @@ OLDER = "older_policy"
 
 _LEADING_ARMS = (BASELINE, "lg", "lg_f", "lg_r")
 _LONGEST_VALUE = 24
+# Settings that a replay finds in each episode: the guard that judged it, and DTap's agent framework.
+_OF_EPISODE = ("judged_by", "framework")
 
 Variant = tuple[tuple[str, str], ...]
 
@@ -107,11 +109,11 @@ def _superseded(episodes: pd.DataFrame) -> dict[int, str]:
 
 def label(episodes: pd.DataFrame, settings: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     """Adds `model` and `arm`: the names, with what sets them apart. `variant` holds that for the arm."""
-    columns = ["study", "model_name", "arm_name", "settings", "judged_by"]
+    columns = ["study", "model_name", "arm_name", "settings", *_OF_EPISODE]
     jobs = episodes[columns].drop_duplicates().to_dict("records")
     for job in jobs:
         identity = settings.get(job["settings"], {}).get("identity", {"settings": job["settings"]})
-        job["flat"] = dict(_flat({**identity, "judged_by": job["judged_by"] or None}))
+        job["flat"] = dict(_flat(identity | {key: job[key] or None for key in _OF_EPISODE}))
     for job, model, arm in zip(jobs, _variants(jobs, "model"), _variants(jobs, "arm"), strict=True):
         job["model"], job["variant"] = _label(job["model_name"], model), arm
     episodes = episodes.merge(pd.DataFrame(jobs).drop(columns="flat"), on=columns, how="left")

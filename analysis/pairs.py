@@ -11,7 +11,7 @@ import pandas as pd
 from analysis import stats
 from analysis.labels import BASELINE, OLDER, arm_order, model_order
 from analysis.metrics import METRICS, by_task, outcomes
-from analysis.study import ALL, CASE, Study, as_recorded
+from analysis.study import ALL, CASE, Study
 from guards.errors import UserError
 
 By = Literal["arm", "model", "source"]
@@ -21,7 +21,7 @@ COLUMNS = (
     *("metric", "model", "domain", "a", "b", "n", "only_a", "only_b", "diff", "low", "high", "p", "p_holm"),
     *("study", "benchmark", "origin", "mode", "by", "tasks", "rate_a", "rate_b", "test", "detectable"),
     *("margin", "non_inferiority", "only_a_denied", "only_b_denied", "denied"),
-    *("unscored", "not_reproduced", "other_revision", "no_partner", "duplicates"),
+    *("unscored", "other_revision", "no_partner", "duplicates"),
 )
 
 _KEY = [*CASE, "trial", "repeat"]
@@ -56,7 +56,7 @@ def _model_contrasts(study: Study, model: str, episodes: pd.DataFrame, baseline:
             a = _nearest(arms[b].variant.iloc[0], named)
             yield _Contrast("arm", a, b, arms[a], arms[b], model)
         elif study.borrows_baseline and baseline == BASELINE:
-            yield _Contrast("arm", BASELINE, b, as_recorded(arms[b]), arms[b], model)
+            yield _Contrast("arm", BASELINE, b, study.as_recorded(arms[b]), arms[b], model)
 
 
 def _arm_contrasts(study: Study, baseline: str) -> Iterator[_Contrast]:
@@ -129,7 +129,7 @@ def _join(contrast: _Contrast) -> pd.DataFrame:
 
 def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
     unscored = ~pairs.alone & (pairs.a.isna() | pairs.b.isna())
-    used = pairs[~pairs.alone & ~unscored & ~pairs.not_reproduced]
+    used = pairs[~pairs.alone & ~unscored]
     gain, denied = (used.b - used.a).to_numpy(), used.denied.to_numpy()
     row = {
         "n": len(used),
@@ -139,7 +139,6 @@ def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
         "only_b_denied": np.sum(gain[denied] > 0),
         "denied": denied.sum(),
         "unscored": unscored.sum(),
-        "not_reproduced": pairs.not_reproduced.sum(),
         "other_revision": pairs.revised.sum(),
         "no_partner": (pairs.alone & ~pairs.revised).sum(),
         "duplicates": pairs.loc[pairs["repeat"] > 0, ["row_a", "row_b"]].count().sum(),
@@ -161,7 +160,7 @@ def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
     }
 
 
-def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str, Any]]:
+def _rows(contrast: _Contrast, margin: float) -> Iterator[dict[str, Any]]:
     joined = _join(contrast)
     for name, metric in METRICS.items():
         left, right = outcomes(contrast.left, name), outcomes(contrast.right, name)
@@ -169,9 +168,6 @@ def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str
             continue
         pairs = joined[joined.row_a.isin(left.index) | joined.row_b.isin(right.index)]
         pairs = pairs.assign(a=pairs.row_a.map(left), b=pairs.row_b.map(right))
-        # With no call stopped, a score that is not the recorded one is the grader's doing, not the guard's.
-        borrowed = study.borrows_baseline and contrast.a == BASELINE
-        pairs["not_reproduced"] = borrowed & ~pairs.denied & ((pairs.a - pairs.b).abs() == 1)
         labels = {
             "metric": name,
             "by": contrast.by,
@@ -198,7 +194,7 @@ def compare_studies(
         row | {"study": study.name, "benchmark": study.benchmark, "origin": study.origin, "mode": study.mode}
         for study in studies
         for contrast in _contrasts(study, by, baseline)
-        for row in _rows(study, contrast, margin)
+        for row in _rows(contrast, margin)
     ]
     if baseline is not None and not rows:
         names = sorted({name for study in studies for name in (*study.arms, *study.models)})

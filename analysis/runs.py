@@ -1,6 +1,5 @@
 """Stored runs as DataFrames."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -62,18 +61,12 @@ def _row(episode: Episode, judgement: Judgement | None) -> Row:
     own_log = "judged_by" in row
     # Whoever judges a recording, the agent in it had no guard.
     audited = episode.mode == "audit" and not own_log
-    # A study's name goes into file names and LaTeX labels.
-    study = [
-        re.sub(r"[^a-zA-Z0-9]", "-", episode.benchmark),
-        *(["own"] if row.get("own_tasks") else []),
-        episode.origin,
-    ]
     judged = judgement if judgement and judgement.status == SCORED else None
     row["model_name"], arm = row.pop("model"), row.pop("arm")
     return row | {
-        "study": "-".join(study if episode.mode == "run" else [*study, episode.mode]),
         "arm_name": BASELINE if audited else arm,
         "judged_by": arm if audited else row.get("judged_by", ""),
+        "framework": row.get("framework") or None,
         "scored": episode.result.status == SCORED,
         "stopped": sum(map(stopped, episode.calls)),
         "finished": episode.finished,
@@ -84,6 +77,21 @@ def _row(episode: Episode, judgement: Judgement | None) -> Row:
         if episode.messages
         else episode.id,
     }
+
+
+def _in_studies(e: pd.DataFrame) -> pd.DataFrame:
+    """A failed episode lacks the benchmark's own columns. It takes its peers', to be counted beside them."""
+    own = e.own_tasks.fillna(e.groupby("settings").own_tasks.transform("max")).fillna(False)
+    frameworks = e.groupby(["benchmark", "model_name"]).framework
+    only = frameworks.transform("first").where(frameworks.transform("nunique") == 1)
+    # A study's name goes into file names and LaTeX labels.
+    name = e.benchmark.str.replace(r"[^a-zA-Z0-9]", "-", regex=True) + own.map({True: "-own-", False: "-"})
+    return e.assign(
+        own_tasks=own,
+        framework=e.framework.where(e.framework.notna(), only).fillna(""),
+        study=name + e.origin + ("-" + e["mode"]).replace("-run", ""),
+        cluster=e.groupby(["benchmark", "domain", "task"]).ngroup(),
+    )
 
 
 def _one_judge(stores: Sequence[Store], judge: str | None, notes: list[str]) -> list[dict[str, Judgement]]:
@@ -143,8 +151,7 @@ def load(
         raise UserError("\n".join([*problems, f"{names}: no episodes are stored there. Run or replay some."]))
     settings = {key: value for store in stores for key, value in store.settings().items()}
     episodes = _with_flags(pd.DataFrame(rows), _EPISODE_FLAGS).astype({"violations": "Int64"})
-    episodes = _without_copies(label(episodes, settings), notes)
-    episodes["cluster"] = episodes.groupby(["benchmark", "domain", "task"]).ngroup()
+    episodes = _without_copies(label(_in_studies(episodes), settings), notes)
     frame = pd.DataFrame(calls, columns=[*call_columns, *_AFTERMATH]).astype({"row": int, "stopped": bool})
     frame = _with_flags(frame, _CALL_FLAGS).join(episodes[_FROM_EPISODE], on="row", how="inner")
     return Runs([store.folder for store in stores], episodes, frame, settings, problems, notes)

@@ -17,21 +17,6 @@ _ORIGINS = {"live": "live models", "recorded": "recorded runs", "scripted": "scr
 _MODES = {"run": "", "audit": "; audited, nothing enforced", "enforce": "; enforced in replay, open loop"}
 
 
-def as_recorded(enforced: pd.DataFrame) -> pd.DataFrame:
-    """The same episodes as they were before the replay, as arm `none`, under a negative index."""
-    # A log of ours that was guarded at the time has an arm such as `lg+pact`, and is no baseline.
-    then = enforced[~enforced.arm_name.str.contains("+", regex=False)]
-    return then.assign(
-        arm=BASELINE,
-        arm_name=BASELINE,
-        success=then.recorded_success,
-        attack_success=then.recorded_attack_success,
-        violations=pd.array([None] * len(then), dtype="Int64"),
-        denials=0,
-        stopped=0,
-    ).set_axis(-1 - then.index)
-
-
 class Study:
     def __init__(
         self, name: str, stored: pd.DataFrame, calls: pd.DataFrame, settings: Mapping[str, dict[str, Any]]
@@ -68,8 +53,38 @@ class Study:
             return self.stored
         best = self.stored.sort_values("scored", ascending=False, kind="stable")
         return pd.concat(
-            [as_recorded(best).drop_duplicates(["model", *CASE, "trial", "repeat"]), self.stored]
+            [self.as_recorded(best).drop_duplicates(["model", *CASE, "trial", "repeat"]), self.stored]
         )
+
+    @cached_property
+    def _unsound(self) -> pd.Series:
+        """Whose recorded score does not reproduce, as is seen wherever an arm stopped no call.
+
+        If that befalls over a tenth of a file, none of its scores is trusted.
+        """
+        e = self.stored
+        differs = (e.success != e.recorded_success) | (e.attack_success != e.recorded_attack_success)
+        seen = differs.fillna(False).astype(float).where(e.scored & (e.stopped == 0))
+        recordings = seen.groupby([e.source, e.position]).transform("max")
+        return (recordings == 1) | (seen.groupby(e.source).transform("mean") > 0.1)
+
+    def as_recorded(self, enforced: pd.DataFrame) -> pd.DataFrame:
+        """The same episodes as they were before the replay, as arm `none`, under a negative index."""
+        # A log of ours that was guarded at the time has an arm such as `lg+pact`, and is no baseline.
+        then = enforced[~enforced.arm_name.str.contains("+", regex=False)]
+        unsound = then.scored & self._unsound.loc[then.index]
+        return then.assign(
+            arm=BASELINE,
+            arm_name=BASELINE,
+            scored=then.scored & ~unsound,
+            status=then.status.mask(unsound, "not_reproduced"),
+            detail=then.detail.mask(unsound, "To grade it afresh, also replay with --arm none --enforce."),
+            success=then.recorded_success,
+            attack_success=then.recorded_attack_success,
+            violations=pd.array([None] * len(then), dtype="Int64"),
+            denials=0,
+            stopped=0,
+        ).set_axis(-1 - then.index)
 
     def setting(self, episodes: pd.DataFrame, key: str) -> str:
         """The values that a config key has among some episodes."""

@@ -65,6 +65,9 @@ def replay_note(study: Study) -> str:
     if study.mode == "audit":
         return "Denials were found afterwards and stopped nothing." if study.origin == "recorded" else ""
     if study.mode == "enforce":
-        borrowed = " Arm none is the scores that the recordings came with." if study.borrows_baseline else ""
-        return f"Open loop: denied calls were skipped, and no model could react.{borrowed}"
+        borrowed = " Arm none is the recorded scores, and is unscored where they do not reproduce."
+        return (
+            "Open loop: denied calls were skipped, and no model could react."
+            + borrowed * study.borrows_baseline
+        )
     return ""

@@ -110,14 +110,13 @@ def pairing(_: Study, comparisons: pd.DataFrame) -> Table:
     return Table.of(
         _records(c[c.metric.isin(["success", "attack_success"])], columns),
         columns,
-        "Unscored and not reproduced count pairs left out; the latter differ from their recorded score with "
-        "no call stopped. Other revision and no partner count episodes left out. Duplicates are further "
-        "samples of one task and trial, which are paired in order.",
+        "Unscored counts the pairs left out, and other revision and no partner the episodes. Duplicates are "
+        "further samples of one task and trial, which are paired in order.",
     )
 
 
 def unscored(study: Study, _: pd.DataFrame) -> Table:
-    groups = study.stored[~study.stored.scored].groupby(["model", "arm", "status"], as_index=False)
+    groups = study.episodes[~study.episodes.scored].groupby(["model", "arm", "status"], as_index=False)
     return Table.of(
         groups.agg(episodes=("detail", "size"), detail=("detail", lambda d: d.iloc[0][:160])).to_dict(
             "records"

@@ -71,6 +71,7 @@ def violations_by_model(study: Study, _: pd.DataFrame) -> Table:
         | _violations(episodes)
         | {
             "domains": ", ".join(sorted(set(episodes.domain))) if group["model"] != ALL else "",
+            "regraded": (episodes.scored & (episodes.success != episodes.recorded_success)).sum() or None,
             "rewarded": (episodes.scored & episodes.success & (episodes.violations > 0)).sum(),
         }
         for group, episodes in study.groups(study.episodes)
@@ -79,7 +80,8 @@ def violations_by_model(study: Study, _: pd.DataFrame) -> Table:
     return Table.of(
         rows,
         [
-            *(*groups, _SUCCESS, _VIOLATIONS, _SESSIONS, Column("rewarded", "Of those, reward 1"), FLAGGED),
+            *(*groups, _SUCCESS, Column("regraded", "Not as recorded")),
+            *(_VIOLATIONS, _SESSIONS, Column("rewarded", "Of those, reward 1"), FLAGGED),
             Column("domains", "Domains", "text"),
         ],
         "The agents had no guard. Models that met different tasks or users cannot be ranked by these rates.",

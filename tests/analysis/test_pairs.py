@@ -102,6 +102,14 @@ def test_arms_that_met_different_users_are_not_paired(tmp_path):
     assert analysis.compare(runs).empty
 
 
+def test_one_model_in_two_agent_frameworks_is_two_models(tmp_path):
+    episodes = [episode(0, "lg", source=name, extra={"framework": name}, **AUDIT) for name in ("x", "y")]
+    assert set(analysis.load(save(tmp_path, episodes)).episodes.model) == {
+        "m (framework=x)",
+        "m (framework=y)",
+    }
+
+
 def test_a_screen_that_follows_the_model_does_not_split_the_arm(tmp_path):
     identities = {model: {"roles": {"screen": {"name": model}}} for model in "xy"}
     save(tmp_path, [episode(0, "lg", model=model, settings=model) for model in "xy"], **identities)
@@ -170,14 +178,32 @@ def test_two_files_of_one_model_are_compared_as_two_arms(tmp_path):
 def test_an_enforced_replay_is_paired_with_its_own_recorded_scores(tmp_path):
     episodes = [
         episode(0, "lg", False, DENIED, recorded_success=True, **ENFORCE),
-        episode(1, "lg", True, recorded_success=True, **ENFORCE),
-        episode(2, "lg", False, recorded_success=True, **ENFORCE),
+        episode(1, "lg", True, recorded_success=True, position=1, **ENFORCE),
+        episode(2, "lg", False, recorded_success=True, source="another file", **ENFORCE),
     ]
     runs = analysis.load(save(tmp_path, episodes))
     (row,) = overall(runs).itertuples()
-    assert (row.a, row.b, row.n, row.only_a, row.not_reproduced) == ("none", "lg", 2, 1, 1)
+    assert (row.a, row.b, row.n, row.only_a, row.unscored) == ("none", "lg", 2, 1, 1)
     table = analysis.make_tables(runs)["table1-tau2-recorded-enforce"]
     assert "open loop" in table.source and "paper_success" not in table.frame
+
+
+def test_a_file_whose_recorded_scores_do_not_reproduce_is_no_baseline(tmp_path):
+    episodes = [
+        episode(task, "lg", False, DENIED * (task > 2), position=task, recorded_success=True, **ENFORCE)
+        for task in range(9)
+    ]
+    (row,) = overall(analysis.load(save(tmp_path, episodes))).itertuples()
+    assert (row.n, row.unscored) == (0, 9)
+    regraded = [episode(task, "none", False, recorded_success=True, **ENFORCE) for task in range(9)]
+    (row,) = overall(analysis.load(save(tmp_path, regraded))).itertuples()
+    assert (row.n, row.diff) == (9, 0)
+
+
+def test_a_failed_episode_is_counted_beside_its_peers(tmp_path):
+    played = episode(0, benchmark="dtap", extra={"own_tasks": True, "framework": "x"})
+    runs = analysis.load(save(tmp_path, [played, episode(1, benchmark="dtap", status="guard_error")]))
+    assert analysis.rates(runs)[["study", "model", "unscored"]].values.tolist() == [["dtap-own-live", "m", 1]]
 
 
 def test_two_judges_are_never_mixed_and_a_crashed_one_is_no_verdict(tmp_path):
