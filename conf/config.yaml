@@ -47,3 +47,6 @@ hydra:
   job:
     name: lgbench
     chdir: false
+  callbacks:
+    local_ray:
+      _target_: harness.launchers.LocalRay
