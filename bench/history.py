@@ -1,8 +1,8 @@
 """One decision with temporal rules as the history grows, against invariant-ai's `LocalPolicy`.
 
 A conversation under the example policy (SINCE, windows, scopes, a quota, a one-shot action and consent) reads
-and pays one new invoice after another. At each length, the figure is the median wall time to decide a payment,
-consent included. The peer is given two of those rules, and stops at 1,000 events.
+and pays one new invoice after another. At each length, the figure is the median wall time to decide a
+payment, consent included. The peer is given two of those rules, and stops at 1,000 events.
 """
 
 import asyncio

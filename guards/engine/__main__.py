@@ -20,8 +20,8 @@ def _audit() -> None:
     if report.faults:
         raise UserError("\n".join(["The audit failed.", *report.faults]))
     print(
-        f"{report.declarations} declarations in {report.modules} modules use no axiom but {', '.join(AXIOMS)}. "
-        f"All {report.citations} that the docs name are there."
+        f"{report.declarations} declarations in {report.modules} modules use no axiom but "
+        f"{', '.join(AXIOMS)}. All {report.citations} that the docs name are there."
     )
 
 

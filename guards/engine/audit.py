@@ -41,12 +41,15 @@ class Report(msgspec.Struct, frozen=True):
 
 def audit(project: Path, pages: Iterable[Path]) -> Report:
     """Build and check every Lean file under `project`, whether or not another imports it."""
-    modules = list(build.modules(project))
+    modules = build.modules(project)
     log = build.lake_build(project, *(f"+{module}" for module in modules))
-    declarations = _declarations(project, modules)
+    declarations = _declarations(project, list(modules))
     citations = [citation for page in pages for citation in _citations(page)]
+    tooling = {module for module in modules if _uses_lean_itself(build.closure([module], modules))}
     # An `example` leaves no declaration behind, so only the build's warning shows its `sorry`.
-    faults = [*_SORRY.findall(log), *_unsound(declarations), *_unproved(citations, declarations)]
+    faults = [*_SORRY.findall(log), *_unsound(declarations, tooling), *_unproved(citations, declarations)]
+    if "Main" in tooling:
+        faults.append("Main: the executable imports Lean's own implementation")
     return Report(len(modules), len(declarations), len(citations), faults)
 
 
@@ -59,12 +62,17 @@ def _declarations(project: Path, modules: list[str]) -> list[Declaration]:
     return msgspec.json.Decoder(Declaration).decode_lines(done.stdout)
 
 
-def _unsound(declarations: list[Declaration]) -> Iterator[str]:
+def _uses_lean_itself(imports: set[str]) -> bool:
+    return any(name.partition(".")[0] == "Lean" for name in imports)
+
+
+def _unsound(declarations: list[Declaration], tooling: set[str]) -> Iterator[str]:
+    """`tooling` is tactics and commands. They may run any code, since the kernel checks what they make."""
     for declaration in declarations:
         place = f"{declaration.module}: {declaration.name}"
         if extra := [axiom for axiom in declaration.axioms if axiom not in AXIOMS]:
             yield f"{place} depends on {', '.join(extra)}"
-        if declaration.replaced:
+        if declaration.replaced and declaration.module not in tooling:
             yield f"{place} is replaced by other code when it runs"
 
 

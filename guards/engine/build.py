@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from guards.errors import UserError
 
 BUNDLED = Path(__file__).resolve().parent / "bin" / "engine"
 SETTINGS = ("lakefile.toml", "lake-manifest.json", "lean-toolchain")
+_IMPORT = re.compile(r"^import (\S+)", re.MULTILINE)
 
 
 def modules(project: Path = PROJECT) -> dict[str, Path]:
@@ -24,15 +25,20 @@ def modules(project: Path = PROJECT) -> dict[str, Path]:
     return {".".join(path.relative_to(project).with_suffix("").parts): path for path in sorted(paths)}
 
 
+def closure(roots: Iterable[str], known: Mapping[str, Path]) -> set[str]:
+    """These modules and all that they import. Only the imports of `known` modules are followed."""
+    found, waiting = set(), list(roots)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += _IMPORT.findall(known[name].read_text(encoding="utf-8")) if name in known else []
+    return found
+
+
 def engine_modules() -> dict[str, Path]:
     """The modules that the executable is made of."""
-    known, found, waiting = modules(), {}, ["Main"]
-    while waiting:
-        name = waiting.pop()
-        if name in known and name not in found:
-            found[name] = known[name]
-            waiting += re.findall(r"^import (\S+)", known[name].read_text(encoding="utf-8"), re.MULTILINE)
-    return found
+    known = modules()
+    return {name: known[name] for name in sorted(closure(["Main"], known)) if name in known}
 
 
 @cache

@@ -52,9 +52,10 @@ class Engine:
         self._socket, theirs = socket.socketpair()
         self._socket.settimeout(None)
         with theirs:
+            end = theirs.fileno()
             try:
                 # In a session of its own, so that Ctrl-C reaches only us. It ends when the socket closes.
-                self.process = subprocess.Popen(command, stdin=theirs, stdout=theirs, start_new_session=True)
+                self.process = subprocess.Popen(command, stdin=end, stdout=end, start_new_session=True)
             except OSError as error:
                 self._socket.close()
                 raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error

@@ -35,7 +35,7 @@ class Session:
                 self._recover(msgspec.convert(past[1:], list[tuple[Input, Any]]))
             except (msgspec.ValidationError, IndexError, Unreadable) as error:
                 raise UserError(
-                    f"The journal of {self._name} cannot be replayed: {error}. Restore it, or start a new one."
+                    f"The journal of {self._name} cannot be replayed: {error}. Restore it or start afresh."
                 ) from error
         else:
             journal.append(self._name, [["open", policy], None])

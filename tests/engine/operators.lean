@@ -29,6 +29,7 @@ def formulas : List (Text × Formula) := [
 
 def policy : Policy where
   name := "operators"
-  tools := ["p", "q", "probe"].map (tool · [("key", .int), ("amount", .int)] key)
-  rules := permit "calls" (on := ["p", "q"]) "Calls are free, and probes have no permit." ::
+  tools := ["p", "q", "probe", "not_after_p"].map (tool · [("key", .int), ("amount", .int)] key)
+  rules := permit "calls" (on := ["p", "q", "not_after_p"]) "A probe has no permit." ::
+    forbid "not_after_p" (on := ["not_after_p"]) "" (PREVIOUS p) ::
     formulas.map fun (id, formula) => forbid id (on := ["probe"]) "" formula

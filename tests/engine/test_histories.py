@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from guards.guard import refuse
-from tests.engine.desk import DONE, FAILED, UNCERTAIN, Desk, failed
+from tests.engine.desk import DONE, FAILED, UNCERTAIN, Desk, Screen, failed
 
+OPERATORS = str(Path(__file__).with_name("operators.lean"))
 KINDS = {DONE: "success", FAILED: "failure", UNCERTAIN: "uncertain"}
 
 
@@ -63,7 +64,7 @@ def test_every_operator_agrees_with_its_plain_reading():
     seen, probes = Counter(), 0
     for seed in range(25):
         rng = random.Random(seed)
-        desk = Desk(policy=str(Path(__file__).with_name("operators.lean")))
+        desk = Desk(policy=OPERATORS)
         history, running = [], []
         for _ in range(60):
             desk.now += rng.choice([0, 0, 1, 2])
@@ -86,8 +87,15 @@ def test_every_operator_agrees_with_its_plain_reading():
                     SimpleNamespace(id=proposal.index, tool=proposal.call.tool, kind="dispatch", **now)
                 )
                 running.append((proposal, history[-1]))
-    formulas = [rule.id for rule in desk.guard.policy.rules if rule.kind == "forbid"]
+    formulas = [rule.id for rule in desk.guard.policy.rules if rule.tools == ("probe",)]
     assert all(0 < seen[name] < probes for name in formulas), "a formula never changed its value"
+
+
+def test_consent_cannot_come_between_a_request_and_what_was_previous():
+    desk = Desk(screen := Screen(), OPERATORS)
+    desk.run(desk.proposal("p", key=0, amount=0))
+    desk.guard.approve(proposal := desk.proposal("not_after_p", key=0, amount=0))
+    assert (failed(desk.decide(proposal)), screen.asked) == ({"not_after_p"}, [])
 
 
 @pytest.mark.parametrize("seed", range(8))

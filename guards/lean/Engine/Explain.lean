@@ -49,7 +49,8 @@ def Policy.invalidity (policy : Policy) (e : Event) : Failure :=
   | none, _ => failure "invalid.tool" .none s!"there is no tool named {(Value.text e.tool).render}"
   | some tool, .obj _ =>
     match tool.signature.mismatches e.args, tool.resource e with
-    | [], .error reason => { failure "invalid.resource" .none s!"what the call acts on is unknown: {reason}" with error := true }
+    | [], .error reason =>
+      { failure "invalid.resource" .none s!"what the call acts on is unknown: {reason}" with error := true }
     | [], .ok _ => failure "invalid.resource" .none "what the call acts on is ambiguous"
     | mismatches, _ => failure "invalid.arguments" .argument (String.intercalate "; " mismatches)
   | some _, reason => failure "invalid.unreadable" .argument s!"the call cannot be read: {reason}"
@@ -72,7 +73,8 @@ def Monitor.failures (monitor : Monitor) (e : Event) : List Failure :=
     if rule.effect.objects finding || !permitted && rule.effect == .permit && finding matches .ok (some _)
     then some (rule.failure denied finding) else none
   if findings.any fun (rule, finding) => rule.effect == .permit && !finding matches .ok none then failures
-  else failures ++ [{ rule := "default_deny", category := .forbidden, fix := .none, hint := s!"no rule permits this {e.tool} call" }]
+  else failures.concat
+    { rule := "default_deny", category := .forbidden, fix := .none, hint := s!"no rule permits this {e.tool} call" }
 
 def Fix.steps : Fix → List Text
   | .earlierStep tools => tools

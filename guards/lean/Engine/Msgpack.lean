@@ -81,7 +81,8 @@ def object (fields : List (Text × Value)) (count next : Nat) : Parsed Value :=
     else fields.mergeSort (·.1 ≤ ·.1)
   if sorted.length = count && ascending sorted then .ok (.obj sorted) next else .error "an object repeats a key"
 
-@[specialize] def fields (read : Nat → Parsed Value) (done : List (Text × Value)) : (count position : Nat) → Parsed Value
+@[specialize] def fields (read : Nat → Parsed Value) (done : List (Text × Value)) :
+    (count position : Nat) → Parsed Value
   | 0, position => object done done.length position
   | count + 1, position =>
     match read position with
@@ -106,7 +107,8 @@ def value (bytes : @& ByteArray) (depth position : Nat) : Parsed Value :=
     else if tag = 0xc2 || tag = 0xc3 then .ok (.bool (tag = 0xc3)) next
     else if tag = 0xcb then withWord bytes next 8 double
     else if 0xcc ≤ tag && tag ≤ 0xcf then withWord bytes next (width 0xcc) fun n => .ok (.int n.toNat)
-    else if 0xd0 ≤ tag && tag ≤ 0xd3 then withWord bytes next (width 0xd0) fun n => .ok (.int (signed n (8 <<< (tag - 0xd0))))
+    else if 0xd0 ≤ tag && tag ≤ 0xd3 then
+      withWord bytes next (width 0xd0) fun n => .ok (.int (signed n (8 <<< (tag - 0xd0))))
     else if 0xd9 ≤ tag && tag ≤ 0xdb then withWord bytes next (width 0xd9) (text bytes)
     else if tag = 0xdc || tag = 0xdd then withWord bytes next (width 0xdb) fun n => items (value bytes depth) [] n.toNat
     else if tag = 0xde || tag = 0xdf then withWord bytes next (width 0xdd) fun n => fields (value bytes depth) [] n.toNat

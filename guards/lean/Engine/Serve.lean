@@ -43,7 +43,8 @@ def respond (policies : List Policy) (slots : Array (Option State)) (body : Byte
     let (state, reply) ← converse policies slots[slot]?.join .noted inputs
     return (toValue reply, some (slot, state))
   | .list [.text tag] => if tag == "policies" then return (toValue (policies.map (·.name)), none) else unknown
-  | .list [.text tag, .text name] => if tag == "policy" then return (toValue (← findPolicy policies name), none) else unknown
+  | .list [.text tag, .text name] =>
+    if tag == "policy" then return (toValue (← findPolicy policies name), none) else unknown
   | _ => unknown
 where unknown {α} : Check α := .error "the message has no known form"
 

@@ -39,13 +39,15 @@ def maxHint : Nat := 2000
 instance : ToValue Failure where
   toValue f := .obj [
     ("category", toValue f.category), ("clause", toValue f.clause), ("error", toValue f.error), ("fix", toValue f.fix),
-    ("hint", toValue (if f.hint.length ≤ maxHint then f.hint else s!"{f.hint.take maxHint}…")), ("rule", toValue f.rule)]
+    ("hint", toValue (if f.hint.length ≤ maxHint then f.hint else s!"{f.hint.take maxHint}…")),
+    ("rule", toValue f.rule)]
 
 instance : ToValue Reply where
   toValue
     | .noted => .null
     | .allow => .bool true
-    | .ask approvers questions => .obj [("approvers", toValue approvers), ("questions", toValue questions), ("verdict", "ask")]
+    | .ask approvers questions =>
+      .obj [("approvers", toValue approvers), ("questions", toValue questions), ("verdict", "ask")]
     | .deny denial => .obj [
       ("failures", toValue denial.failures), ("fix", toValue denial.fix), ("repair", toValue denial.repair),
       ("steps", toValue denial.fix.steps), ("verdict", "deny")]
@@ -58,7 +60,8 @@ instance : ToValue Tool where
   toValue tool :=
     let parameters : Option (List Value) := match tool.signature with
       | .record fields => some <| fields.map fun ((name, type) : Text × Ty) =>
-        Value.object [("name", toValue name), ("type", toValue type.render), ("required", .bool !type matches .optional _)]
+        Value.object [("name", toValue name), ("type", toValue type.render),
+          ("required", .bool !type matches .optional _)]
       | _ => none
     .object [("name", toValue tool.name), ("parameters", toValue parameters), ("questions", toValue tool.questions),
       ("results", toValue tool.results)]

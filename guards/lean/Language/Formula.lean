@@ -27,9 +27,7 @@ inductive Formula where
 export Formula (holds)
 
 scoped prefix:40 "NOT " => Formula.not
-scoped prefix:40 "PREVIOUS " => Formula.previous none
 scoped prefix:40 "ONCE " => Formula.once none
-scoped notation:40 "PREVIOUS[" window "] " p:40 => Formula.previous (some window) p
 scoped notation:40 "ONCE[" window "] " p:40 => Formula.once (some window) p
 scoped notation:37 p:38 " SINCE " q:38 => Formula.since none p q
 scoped notation:37 p:38 " SINCE[" window "] " q:38 => Formula.since (some window) p q

@@ -111,4 +111,9 @@ scoped macro_rules
       fun chunk rest => `(@List.cons Nat (nat_lit $(Syntax.mkNatLit chunk)) $rest)
     `(OfLiteral.pick $(Syntax.mkStrLit literal.getString) (Text.mk $chunks))
 
+/-- Goals and errors show a literal as it was written. -/
+@[app_unexpander OfLiteral.pick] def OfLiteral.unexpand : Lean.PrettyPrinter.Unexpander
+  | `($_ $literal:str $_) => `($literal:str)
+  | _ => throw ()
+
 end LeanGuard

@@ -25,6 +25,14 @@ def perResource := per fun e => .ok e.resource
 def among (test : Event → Bool) (p : Formula) : Formula :=
   .scope (fun _ => .ok .null) (fun e => .ok (bif test e then some .null else none)) p
 
+/-- `p` held at the dispatch or outcome directly before. Approvals and revocations are passed over, since
+otherwise asking for consent would change what came before a request, and a yes could lift a forbid. -/
+def previously (window : Window) (p : Formula) : Formula :=
+  among (fun e => e.kind != .approval && e.kind != .revocation) (.previous window p)
+
+scoped prefix:40 "PREVIOUS " => previously none
+scoped notation:40 "PREVIOUS[" window "] " p:40 => previously (some window) p
+
 /-- The key of a successful call of one of these tools. Other events have none. -/
 def keyOfSuccess (tools : List Text) (key : Event → Check Value) (e : Event) : Check (Option Value) :=
   bif e.kind == .success && tools.contains e.tool then some <$> key e else .ok none

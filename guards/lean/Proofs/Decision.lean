@@ -103,7 +103,9 @@ theorem denied_iff : ((Monitor.start policy).after history).admits e = false ↔
 theorem default_deny
     (none : ∀ rule ∈ policy.rules, rule.effect = .permit → rule.Applies e → ¬ Sat rule.condition (e :: history)) :
     ((Monitor.start policy).after history).admits e = false :=
-  denied_iff.mpr fun admits => let ⟨rule, member, effect, applies, sat⟩ := admits.permitted; none rule member effect applies sat
+  denied_iff.mpr fun admits =>
+    have ⟨rule, member, effect, applies, sat⟩ := admits.permitted
+    none rule member effect applies sat
 
 theorem forbid_beats_permit (member : rule ∈ policy.rules) (effect : rule.effect = .forbid) (applies : rule.Applies e)
     (sat : Sat rule.condition (e :: history)) : ((Monitor.start policy).after history).admits e = false :=

@@ -43,12 +43,14 @@ def share (tools : List Text) (amount : Event → Check Nat) (window : Window) (
 theorem quotaWeight_eq (e : Event) :
     (quotaWeight tools amount e).getD 0 = if e.tool ∈ tools then e.kind.charge * (amount e.call).getD 0 else 0 := by
   by_cases e.tool ∈ tools <;> by_cases e.kind.charge = 0 <;> by_cases e.origin = .guarded <;>
-    cases h : amount e.call <;> simp [quotaWeight, charged, ofCall, Bool.cond_eq_ite, map_eq_pure_bind, -bind_pure_comp, *]
+    cases h : amount e.call <;>
+    simp [quotaWeight, charged, ofCall, Bool.cond_eq_ite, map_eq_pure_bind, -bind_pure_comp, *]
 
 theorem quotaKey_eq {key} (e : Event) :
     quotaKey tools per e = .ok (some key) ↔ e.kind.charge ≠ 0 ∧ e.tool ∈ tools ∧ per e.call = .ok key := by
   by_cases e.tool ∈ tools <;> by_cases e.kind.charge = 0 <;> by_cases e.origin = .guarded <;>
-    cases h : per e.call <;> simp [quotaKey, charged, ofCall, Bool.cond_eq_ite, map_eq_pure_bind, -bind_pure_comp, *]
+    cases h : per e.call <;>
+    simp [quotaKey, charged, ofCall, Bool.cond_eq_ite, map_eq_pure_bind, -bind_pure_comp, *]
 
 theorem sum_quotaWeight (key now) (history : List Event) :
     (((keyed (quotaKey tools per) key history).filter (InWindow window now ·.started)).map
@@ -100,13 +102,15 @@ theorem quota_never_exceeded (run : Run policy state history)
       have ⟨n, limited, le⟩ := sat_quota ((admits origin).meets requires applies) tool keyed
       have := bounded _ _ limited
       have := lawful.balance_mono (more := share tools amount window per key clock)
-        (less := fun call => if call.origin = .guarded ∧ rule.Applies call then share tools amount window per key clock call else 0)
+        (less := fun call =>
+          if call.origin = .guarded ∧ rule.Applies call then share tools amount window per key clock call else 0)
         (by grind)
       have : share tools amount window per key clock e.call ≤ (amount e.call).getD 0 := by grind [share]
       rw [started] at le
       rw [if_pos ⟨origin, applies⟩]
       omega
-    · have : (if e.call.origin = .guarded ∧ rule.Applies e.call then share tools amount window per key clock e.call else 0) = 0 := by
+    · have : (if e.call.origin = .guarded ∧ rule.Applies e.call
+          then share tools amount window per key clock e.call else 0) = 0 := by
         grind [share]
       omega
 

@@ -17,8 +17,8 @@ inductive Lawful (policy : Policy) : Nat → List Event → List Event → Prop 
   | dispatch {clock : Nat} {pending history : List Event} {e : Event} : Lawful policy clock pending history →
     e.kind = .dispatch → e.started = clock → (e.origin = .guarded → Admits policy history e.call) →
     Lawful policy clock (e :: pending) (e :: history)
-  | settle {clock : Nat} {pending rest history : List Event} {e dispatch : Event} (status : Status) : Lawful policy clock pending history →
-    pending.Perm (dispatch :: rest) → e.kind = status.kind → e.call = dispatch.call →
+  | settle {clock : Nat} {pending rest history : List Event} {e dispatch : Event} (status : Status) :
+    Lawful policy clock pending history → pending.Perm (dispatch :: rest) → e.kind = status.kind → e.call = dispatch.call →
     Lawful policy clock rest (e :: history)
 
 theorem State.request_eq {input} (h : state.request input = some e) : e.requestAt state.clock = e := by
