@@ -164,7 +164,12 @@ def _rows(contrast: _Contrast, margin: float) -> Iterator[dict[str, Any]]:
     joined = _join(contrast)
     for name, metric in METRICS.items():
         left, right = outcomes(contrast.left, name), outcomes(contrast.right, name)
-        if not (left.count() and right.count()):
+        # A side that failed throughout is shown, with no pairs. One that the metric is not about is not.
+        has_metric = (
+            left.count() or not contrast.left.scored.any(),
+            right.count() or not contrast.right.scored.any(),
+        )
+        if not all(has_metric) or not left.count() + right.count():
             continue
         pairs = joined[joined.row_a.isin(left.index) | joined.row_b.isin(right.index)]
         pairs = pairs.assign(a=pairs.row_a.map(left), b=pairs.row_b.map(right))

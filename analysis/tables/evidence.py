@@ -101,7 +101,6 @@ def pairing(_: Study, comparisons: pd.DataFrame) -> Table:
             *_SIDES,
             _PAIRS,
             Column("unscored", "Unscored"),
-            Column("not_reproduced", "Not reproduced"),
         ),
         *(Column("other_revision", "Other revision"), Column("no_partner", "No partner")),
         Column("duplicates", "Duplicates"),
