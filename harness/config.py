@@ -8,7 +8,7 @@ from typing import Any, cast, get_args
 
 import hydra
 import yaml
-from hydra.errors import HydraException, InstantiationException
+from hydra.errors import HydraException
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -50,12 +50,14 @@ def config_errors() -> Iterator[None]:
     try:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
-        cause = error.__cause__
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
         if isinstance(cause, UserError):
             raise cause from None
-        lines = str(error).partition("Config search path:")[0].strip().splitlines()
-        if cause and not isinstance(error, InstantiationException):
-            lines += str(cause).splitlines()
+        lines = re.sub(
+            r", set env var HYDRA_FULL_ERROR.*|(?s:Config search path:.*)", "", f"{error}\n{cause}"
+        ).splitlines()
         noise = ("object_type=", "reference_type=", "To append to your")
         kept = dict.fromkeys(line for line in lines if line.strip() and not line.strip().startswith(noise))
         raise UserError("\n".join(kept)) from None
