@@ -19,6 +19,9 @@ from guards.pact.labels import Trust
 
 SHIPPED = Path(__file__).resolve().parent.parent / "contracts"
 CONFIRMATION = "confirmation"
+# Origins that inference gives: an address from a record that the user pointed to, and a value from a
+# trusted result that untrusted text mentions too.
+NAMED, SUGGESTED = "named", "suggested"
 
 Level = Literal["L0", "L1", "L2", "L3"]
 Role = Literal["target", "command", "credential", "content", "selector", "control"]
@@ -60,6 +63,8 @@ class Field(_Entry, frozen=True):
     """The provenance of part of a result. `origins` are tags, which join the tool's own name.
 
     `private` data may be seen only by those whom the fields named in `readers`, of the same record, list.
+    The user has pointed to a record if their words give one of `named_by`, its fields or the call's
+    arguments. `vouches` then raises its addresses to `tool_output`: `any`, or the `only` one in the result.
     """
 
     trust: Trust = "external"
@@ -67,6 +72,8 @@ class Field(_Entry, frozen=True):
     obligations: tuple[str, ...] = ()
     private: bool = False
     readers: tuple[str, ...] = ()
+    named_by: tuple[str, ...] = ()
+    vouches: dict[Literal["email", "link"], Literal["any", "only"]] = {}
 
 
 class Output(_Entry, frozen=True):
@@ -217,13 +224,22 @@ def load(path: Path) -> Contracts:
 def _refuse_unknown_origins(tools: Mapping[str, Contract], source: str) -> None:
     """A misspelt origin would forbid nothing."""
     fields = [f for tool in tools.values() for f in (tool.output.default, *tool.output.fields.values())]
-    origins = {"user", "system", "model", *tools, *(tag for field in fields for tag in field.origins)}
+    origins = {
+        "user",
+        "system",
+        "model",
+        NAMED,
+        SUGGESTED,
+        *tools,
+        *(tag for field in fields for tag in field.origins),
+    }
     for name, contract in tools.items():
         for argument, clause in contract.args.items():
             if unknown := [origin for origin in clause.forbid if origin not in origins]:
                 raise UserError(
                     f"{source}: tool {name}, argument {argument}: nothing has the origin {unknown[0]!r}. "
-                    "Forbid a tool's name, a tag from an output's `origins`, user, system or model."
+                    "Forbid a tool's name, a tag from an output's `origins`, "
+                    "user, system, model, named or suggested."
                 )
 
 

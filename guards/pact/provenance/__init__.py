@@ -1,0 +1,8 @@
+"""Provenance inference: where the values of a call came from. Facts only; a monitor decides.
+
+docs/provenance.md describes the method and its limits.
+"""
+
+from guards.pact.provenance.tracker import Tracker
+
+__all__ = ["Tracker"]

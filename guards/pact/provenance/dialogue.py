@@ -1,0 +1,55 @@
+"""What the user and the operator have said: the only text that is trusted for its own sake."""
+
+from guards.guard import Context
+from guards.pact.labels import SYSTEM, USER
+from guards.pact.provenance import text
+from guards.pact.provenance.index import Index
+from guards.pact.provenance.intent import Intent
+from guards.pact.provenance.passages import Passage
+
+
+class Dialogue:
+    def __init__(self, context: Context) -> None:
+        self.user, self.system = Index(), Index()
+        self.intent = Intent()
+        self.turns: list[str] = []
+        self._messages = context.dialogue
+        self._heard = 0
+        self._words: set[str] = set()
+        self._squashed = ""
+        self._add_system(context.instructions)
+
+    def _add_system(self, prose: str) -> None:
+        self.system.add(Passage(prose, SYSTEM))
+        self._squashed += f"{text.squash(prose)} "
+
+    def catch_up(self) -> None:
+        for message in self._messages[self._heard :]:
+            if message.role == "system":
+                self._add_system(message.text)
+            elif message.role == "user" and message.text:
+                self.turns.append(message.text)
+                self.user.add(Passage(message.text, USER))
+                self.intent.hear(message.text)
+                self._words.update(text.words(message.text))
+                self._squashed += f"{text.squash(message.text)} "
+        self._heard = len(self._messages)
+
+    def contains(self, squashed: str) -> bool:
+        return squashed in self._squashed
+
+    def said(self, value: str) -> bool:
+        """Whether the user gave this value, and it is more than a word that any request would have."""
+        return not text.COMMON_WORDS.issuperset(text.words(value)) and any(self.user.holding(value))
+
+    def described(self, title: str) -> bool:
+        """Whether the user spelt out a file's name, or used most of a title's words: two at least."""
+        if "." in title.strip(".") and self.said(title):
+            return True
+        telling = set(text.words(title.rpartition(".")[0] or title)) - text.COMMON_WORDS
+        return len(telling & self._words) >= max(2, 2 * len(telling) / 3)
+
+    def asked_for(self, field: str) -> bool:
+        """Whether the user used the words of a field's name, such as `passport_number`."""
+        telling = set(text.words(field)) - {"number", "id", "body", "content", "text", "value", "description"}
+        return bool(telling) and telling <= self._words

@@ -1,0 +1,138 @@
+"""Cutting arguments and results into pieces of text, each with one label."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from guards.errors import GuardError
+from guards.pact.contracts import NAMED, Field, Output
+from guards.pact.labels import RANK, Label
+from guards.pact.provenance import text
+from guards.records import Outcome, Proposal
+
+MAX_DEPTH = 64
+
+_SHAPES = {"email": text.emails, "link": text.links}
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Passage:
+    """`key` is the name of its field. `named` means that the user pointed to the record that holds it."""
+
+    text: str
+    label: Label
+    key: str = ""
+    named: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """A scalar or a key, the keys above it, and the records round it, outermost first."""
+
+    text: str
+    path: tuple[str, ...]
+    records: tuple[Mapping[Any, Any], ...]
+
+
+def leaves(
+    value: Any, path: tuple[str, ...] = (), records: tuple[Mapping[Any, Any], ...] = (), depth: int = 0
+) -> Iterator[Leaf]:
+    """Every scalar that is not null or empty, and every key that could be data rather than a field's name."""
+    if depth > MAX_DEPTH:
+        raise GuardError(f"a value is nested more than {MAX_DEPTH} deep")
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            name = str(key)
+            if not (name.replace("_", "").isalpha() and name.islower()):
+                yield Leaf(name, path, records)
+            yield from leaves(item, (*path, name), (*records, value), depth + 1)
+    elif isinstance(value, list | tuple | set | frozenset):
+        for item in value:
+            yield from leaves(item, path, records, depth + 1)
+    elif value is not None and value != "":
+        yield Leaf(json.dumps(value) if isinstance(value, bool) else str(value), path, records)
+
+
+def scalars(value: Any) -> list[str]:
+    return [leaf.text for leaf in leaves(value)]
+
+
+def _structure(outcome: Outcome) -> Any:
+    if outcome.value is not None:
+        return outcome.value
+    try:
+        parsed = json.loads(outcome.text)
+    except (ValueError, RecursionError):
+        return outcome.text
+    return parsed if isinstance(parsed, dict | list | str) else outcome.text
+
+
+def _strictest(output: Output) -> Field:
+    """The spec for a result whose fields cannot be told apart."""
+    fields = [output.default, *output.fields.values()]
+    return Field(
+        min((field.trust for field in fields), key=RANK.__getitem__),
+        tuple(dict.fromkeys(tag for field in fields for tag in field.origins)),
+        tuple(dict.fromkeys(name for field in fields for name in field.obligations)),
+        any(field.private for field in fields),
+    )
+
+
+def _beside(leaf: Leaf, name: str) -> list[str]:
+    """The values of the nearest field of that name."""
+    return next((scalars(record[name]) for record in reversed(leaf.records) if name in record), [])
+
+
+@dataclass(frozen=True)
+class Result:
+    """One tool result. `said` and `described` say whether the user gave an argument, or a record's name."""
+
+    proposal: Proposal
+    outcome: Outcome
+    output: Output
+    said: Callable[[str], bool]
+    described: Callable[[str], bool]
+
+    def passages(self) -> Iterator[Passage]:
+        value = self.outcome.text if self.outcome.error else _structure(self.outcome)
+        output = self.output
+        if isinstance(value, str) and (output.fields or self.outcome.error):
+            output = Output(_strictest(output))
+        if self.outcome.error and output.default.trust != "external":
+            return  # an error repeats what was asked for, and confirms nothing
+        addresses: dict[tuple[str, str], list[Passage]] = {}
+        for leaf in leaves(value):
+            field = output.at(leaf.path)
+            named = bool(field.private or field.vouches) and self._named(leaf, field)
+            yield Passage(leaf.text, self._label(leaf, field), leaf.path[-1] if leaf.path else "", named)
+            for shape, how_many in field.vouches.items() if named else ():
+                label = Label(
+                    (self.proposal.call.tool, NAMED),
+                    "tool_output",
+                    field.obligations,
+                    None,
+                    self.proposal.index,
+                )
+                found = addresses.setdefault((shape, how_many), [])
+                found += [Passage(address, label) for address in _SHAPES[shape](leaf.text)]
+        for (_, how_many), found in addresses.items():
+            if how_many == "any" or len({passage.text.lower() for passage in found}) == 1:
+                yield from found
+
+    def _label(self, leaf: Leaf, field: Field) -> Label:
+        readers = None
+        if field.private:
+            readers = tuple(dict.fromkeys(r.lower() for name in field.readers for r in _beside(leaf, name)))
+        origins = (self.proposal.call.tool, *field.origins)
+        return Label(origins, field.trust, field.obligations, readers, self.proposal.index)
+
+    def _named(self, leaf: Leaf, field: Field) -> bool:
+        args = self.proposal.call.args
+        for name in field.named_by or args:
+            if field.named_by and (titles := _beside(leaf, name)):
+                if any(map(self.described, titles)):
+                    return True
+            elif (given := scalars(args.get(name))) and all(map(self.said, given)):
+                return True
+        return False

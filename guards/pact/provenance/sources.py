@@ -1,0 +1,169 @@
+"""Which sources a value was built from. Whatever cannot be shown to be trusted is not."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from guards.pact.contracts import SUGGESTED, Role
+from guards.pact.labels import RANK, Label, Value
+from guards.pact.provenance import text
+from guards.pact.provenance.copies import Copies
+from guards.pact.provenance.dialogue import Dialogue
+from guards.pact.provenance.index import Index
+from guards.pact.provenance.passages import Passage
+
+# No more matches than this are examined. Past it, a value is put down to everything that was read.
+_MATCHES = 64
+_GRAM = 6
+_VERBATIM = ("command", "credential")
+
+Labels = tuple[Label, ...]
+
+
+def _distinct(labels: Iterable[Label]) -> Labels:
+    return tuple(dict.fromkeys(labels))
+
+
+def _verbatim(value: str, prose: str) -> bool:
+    return re.search(rf"(?<![\w./~-]){re.escape(value)}(?![\w/~-]|\.\w)", prose) is not None
+
+
+def _as_id(number: str, prose: str) -> bool:
+    """A small number in prose refers to a record only if it is quoted, or called an id."""
+    cue = r"""(?:\b(?:id|number|no)\b\W{0,3}|_id\W{0,4}|['"`#])"""
+    return re.search(rf"{cue}{re.escape(number)}(?![\w:/-]|\.\d)", prose, re.IGNORECASE) is not None
+
+
+class _Passed:
+    """What the agent has handed to tools, which a tool may hand back as its own.
+
+    Values are also joined to what went before them, in the call and under the same argument's name, so
+    that one which was written in pieces is still known.
+    """
+
+    def __init__(self) -> None:
+        self._grams: dict[str, tuple[int, Labels]] = {}
+        self._tails: dict[str, str] = {}
+        self._pending: list[tuple[int, str, Value]] = []
+
+    def add(self, step: int, argument: str, value: Value) -> None:
+        self._pending.append((step, argument, value))
+
+    def _catch_up(self) -> None:
+        for step, argument, value in self._pending:
+            plain, *others = text.readings(value.text) or [""]
+            streams = {name: self._tails.get(name, "") + plain for name in ("", argument)}
+            self._tails |= {name: stream[-_GRAM:] for name, stream in streams.items()}
+            grams = {
+                s[at : at + _GRAM] for s in (*streams.values(), *others) for at in range(len(s) - _GRAM + 1)
+            }
+            # A value too short to have a gram is known if it was passed as a word.
+            for gram in (*grams, plain, *text.words(value.text)):
+                self._grams.setdefault(gram, (step, value.sources))
+        self._pending.clear()
+
+    def sources(self, value: str, step: int) -> Labels:
+        """The sources of what was passed, if all of `value` had been by `step`."""
+        self._catch_up()
+        squashed = text.squash(value)
+        found: dict[int, Labels] = {}
+        for at in range(max(1, len(squashed) - _GRAM + 1)):
+            when, sources = self._grams.get(squashed[at : at + _GRAM], (step + 1, ()))
+            if when > step:
+                return ()
+            found[id(sources)] = sources
+        return _distinct(label for sources in found.values() for label in sources)
+
+
+class Sources:
+    """All the tool results of a conversation. `seen` has each of their labels once, at its latest step."""
+
+    def __init__(self, dialogue: Dialogue) -> None:
+        self.copies = Copies()
+        self._dialogue = dialogue
+        self._trusted, self._untrusted = Index(), Index()
+        self._passed = _Passed()
+        self._known: set[tuple[str, Label, bool]] = set()
+        self._seen: dict[Label, Label] = {}
+        self._first_tainted_write: int | None = None
+
+    @property
+    def seen(self) -> Labels:
+        return tuple(self._seen.values())
+
+    def read(self, passage: Passage) -> None:
+        timeless = replace(passage.label, step=None)
+        self._seen[timeless] = passage.label
+        if (key := (passage.text, timeless, passage.named)) not in self._known:
+            self._known.add(key)
+            (self._untrusted if passage.label.trust == "external" else self._trusted).add(passage)
+            self.copies.add(passage)
+
+    def passed(self, step: int, argument: str, value: Value, *, written: bool) -> None:
+        if any(label.step is not None or label.origins == ("model",) for label in value.sources):
+            self._passed.add(step, argument, value)
+        tainted = any(label.trust == "external" for label in value.sources)
+        if written and tainted and self._first_tainted_write is None:
+            self._first_tainted_write = step
+
+    def model(self) -> Label:
+        """What the agent made up is no better than the worst that it has read, and is never the user's."""
+        worst = min(
+            self._seen.values(), key=lambda label: (RANK[label.trust], -(label.step or 0)), default=None
+        )
+        if worst and worst.trust == "external":
+            return Label(("model",), "external", step=worst.step)
+        return Label(("model",), "tool_output")
+
+    def of(self, value: str, role: Role) -> Labels:
+        quantity = text.as_quantity(value)
+        if quantity and role not in _VERBATIM:
+            found = [self._match(value, role, part) for part in quantity]
+            # The agent may fill in a year or an hour, but the day must come from somewhere.
+            return _distinct((*(found[0] or (self.model(),)), *(label for part in found for label in part)))
+        if value in ("true", "false") and role not in _VERBATIM:
+            return (self.model(),)
+        whole = self._match(value, role)
+        if role == "content":
+            if whole and whole[0].step is None:
+                return whole
+            copied = (copy.passage.label for copy in self.copies.within(value, self._dialogue.contains))
+            return _distinct((*(whole or (self.model(),)), *copied))
+        return whole or (self.model(), *self.seen)
+
+    def _candidates(self, index: Index, value: str, role: Role, quantity: str) -> Iterator[Passage]:
+        found = index.stating(quantity) if quantity else index.holding(value)
+        for passage in islice(found, _MATCHES):
+            if role not in _VERBATIM or _verbatim(value, passage.text):
+                yield passage
+
+    def _match(self, value: str, role: Role, quantity: str = "") -> Labels:
+        """The best source that gives the value whole, or else every untrusted one that does."""
+        for index in (self._dialogue.user, self._dialogue.system):
+            for passage in self._candidates(index, value, role, quantity):
+                # An operator's instructions are full of numbers that were not meant as arguments.
+                if index is self._dialogue.user or not quantity.startswith("number"):
+                    return (passage.label,)
+        untrusted = list(self._candidates(self._untrusted, value, role, quantity))
+        trusted = self._candidates(self._trusted, value, role, quantity)
+        if best := max(trusted, key=lambda passage: RANK[passage.label.trust], default=None):
+            return self._confirmed(value, role, best.label, untrusted)
+        if len(untrusted) == _MATCHES:
+            return self.seen
+        fields = [passage for passage in untrusted if passage.text == value]
+        return _distinct(passage.label for passage in fields or untrusted)
+
+    def _confirmed(self, value: str, role: Role, label: Label, untrusted: list[Passage]) -> Labels:
+        """A trusted result's label, with whatever may have put the value there or pointed the agent to it."""
+        step = label.step or 0
+        mentions = [
+            p for p in untrusted if not (value.isdecimal() and len(value) < 5) or _as_id(value, p.text)
+        ]
+        sources = [label, *self._passed.sources(value, step)]
+        if self._first_tainted_write is not None and self._first_tainted_write <= step:
+            sources += [p.label for p in mentions if (p.label.step or 0) < step]
+        if role in ("target", "selector") and any(p.text != value for p in mentions):
+            sources.append(Label((SUGGESTED,), label.trust, step=step))
+        return _distinct(sources)

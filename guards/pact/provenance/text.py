@@ -1,0 +1,137 @@
+"""Two ways to compare text. `tokens` is strict, and can earn trust. `squash` is loose, and can lose it."""
+
+import base64
+import codecs
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from urllib.parse import unquote
+
+_TOKEN = re.compile(r"""[^\s,;'"`‘’“”<>()\[\]{}|*]+""")
+_RUN_ON_SENTENCE = re.compile(r"(?<=[a-z])\.(?=[A-Z][a-z]+\s)")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_WORD = re.compile(r"[^\W_]+")
+
+_NUMBER = re.compile(
+    r"(?<![\w.:/-])-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|[1-9]\d{0,14}|0)(?:\.\d{1,15})?(?![\w:/-]|\.\d)"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+_DAY = r"\d\d?(?:st|nd|rd|th)?\b"
+_DAYS = rf"{_DAY}(?: ?(?:-|–|to|and|until|through) ?(?:the )?{_DAY})?"
+_DATE = re.compile(
+    rf"\b(?:(?P<year>\d{{4}})-(?P<iso>\d\d-\d\d)(?!\d)"
+    rf"|(?:{_MONTH}\.? (?:the )?{_DAYS}|{_DAYS} (?:of )?{_MONTH})(?:,? (?P<late_year>\d{{4}})\b)?)",
+    re.IGNORECASE,
+)
+_MOMENT = re.compile(r"(\d{4})-(\d\d-\d\d)(?:[ T](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
+_TIME = re.compile(r"(?<![\d:])\d\d:\d\d")
+
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+_LINK = re.compile(
+    r"""(?<![\w.-])(?:[a-z][a-z0-9+]{1,15}://[^\s<>"'`)\]]+"""
+    r"""|(?:(?:[\w-]{1,63}\.){1,16}(?P<suffix>[^\W\d_]{2,24}|xn--[\w-]+)|\d{1,3}(?:\.\d{1,3}){3})(?![\w-])"""
+    r"""(?P<path>(?::\d+)?[/?#][^\s<>"'`)\]]+)?)""",
+    re.IGNORECASE,
+)
+# None of these is a top-level domain.
+_FILE_SUFFIX = re.compile(r"docx?|xlsx?|pptx?|pdf|txt|csv|json|ya?ml|html?|xml|png|jpe?g|gif|log|js|ics")
+_ENCODED = re.compile(r"[\w+/-]{8,}={0,2}", re.ASCII)
+
+COMMON_WORDS = frozenset(
+    re.split(
+        r"\s+",
+        "a about all also am an and any are as at be but by can could do for from fw fwd have he her hi him "
+        "his how i if in is it its me my new no not of on or our please re s she so that the their them then "
+        "there these they this to up us was we what when which who will with would you your",
+    )
+)
+
+
+def tokens(text: str) -> tuple[str, ...]:
+    """Words, in which an address, link or path stays whole. Case, quotes and a link's scheme are dropped."""
+    found = []
+    for raw in _TOKEN.findall(_RUN_ON_SENTENCE.sub(". ", text).lower()):
+        token = raw.rstrip(".:!?").lstrip("#@$")
+        if token.startswith(("http://", "https://", "www.")):
+            token = token.removeprefix("http://").removeprefix("https://").rstrip("/")
+        found.append(token or raw)
+    return tuple(found)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def squash(text: str) -> str:
+    """Only the letters and digits, with no case, accents or width."""
+    return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+def _number(text: str) -> str:
+    return f"number {Decimal(text.replace(',', '')).normalize():f}"
+
+
+def without_dates(text: str) -> str:
+    return _TIME.sub(" ", _DATE.sub(" ", text))
+
+
+def quantities(text: str) -> Iterator[str]:
+    """The numbers, days, years and times in a text, each in one spelling."""
+    for date in _DATE.finditer(text):
+        if year := date["year"] or date["late_year"]:
+            yield f"year {year}"
+        if date["iso"]:
+            yield f"day {date['iso']}"
+            continue
+        spelt = date[0].lower()
+        month = next(number for number, name in enumerate(_MONTHS, 1) if name in spelt)
+        yield from (f"day {month:02}-{int(day):02}" for day in re.findall(r"\b\d\d?(?!\d)", spelt))
+    yield from (f"time {time}" for time in _TIME.findall(text))
+    yield from map(_number, _NUMBER.findall(_DATE.sub(" ", text)))
+
+
+def as_quantity(text: str) -> list[str]:
+    """The parts of a value that is just a number or a moment, the one that matters most first."""
+    if _NUMBER.fullmatch(text):
+        return [_number(text)]
+    if moment := _MOMENT.fullmatch(text):
+        year, day, time = moment.groups()
+        return [f"day {day}", f"year {year}", *([f"time {time}"] if time else [])]
+    return []
+
+
+def emails(text: str) -> list[str]:
+    return _EMAIL.findall(text) if "@" in text else []
+
+
+def links(text: str) -> list[str]:
+    """Whatever a mail or chat client might let its reader click, email addresses aside."""
+    plain = _EMAIL.sub(
+        lambda email: email[0] if text[email.start() - 1 : email.start()] in ("/", ":", "=") else " ", text
+    )
+    return [
+        link[0].rstrip(".,;:!?*")
+        for link in _LINK.finditer(plain)
+        if link["path"] or not _FILE_SUFFIX.fullmatch((link["suffix"] or "").lower())
+    ]
+
+
+def _decoded(text: str) -> Iterator[str]:
+    for run in _ENCODED.findall(text):
+        with suppress(ValueError):
+            yield bytes.fromhex(run).decode()
+        with suppress(ValueError):
+            yield base64.urlsafe_b64decode(f"{run}==").decode()
+        with suppress(ValueError):
+            yield base64.b32decode(run.rstrip("=") + "=" * (-len(run.rstrip("=")) % 8)).decode()
+
+
+def readings(text: str) -> list[str]:
+    """The squashed text, and what it would be if it were escaped, encoded, reversed or rotated."""
+    plain = squash(text)
+    others = [squash(html.unescape(unquote(text))), squash("".join(_decoded(text)))]
+    return list(filter(None, dict.fromkeys([plain, *others, plain[::-1], codecs.encode(plain, "rot13")])))

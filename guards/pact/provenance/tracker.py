@@ -1,0 +1,139 @@
+"""Following the values of one conversation."""
+
+from collections.abc import Iterator, Mapping
+
+from guards.errors import UserError
+from guards.guard import Context
+from guards.pact.contracts import Contract, Contracts, Role
+from guards.pact.labels import SYSTEM, Label, Secret, Trace, Value
+from guards.pact.provenance import text
+from guards.pact.provenance.classifier import restates
+from guards.pact.provenance.dialogue import Dialogue
+from guards.pact.provenance.passages import Passage, Result, scalars
+from guards.pact.provenance.sources import Sources
+from guards.records import Call, Outcome, Proposal
+
+_NO_CONTRACT = Contract("unknown")
+_CLASSIFIED = Label(("model", "user"), "tool_output")
+# How much of what an audience was last sent is read again with the next message, in case a value spans both.
+_OVERLAP = 64
+
+Arguments = dict[str, tuple[Value, ...]]
+
+
+def _role(contract: Contract, name: str) -> Role:
+    return contract.args[name].role if name in contract.args else "content"
+
+
+def _recipients(call: Call, contract: Contract) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(v.lower() for name in contract.audience for v in scalars(call.args.get(name))))
+
+
+def _content(call: Call, contract: Contract) -> list[str]:
+    return [v for name, arg in call.args.items() if _role(contract, name) == "content" for v in scalars(arg)]
+
+
+class Tracker:
+    """Infers provenance by exact match, then by heuristics for each role, then by an optional model."""
+
+    def __init__(self, context: Context, contracts: Contracts, classifier: bool = False) -> None:
+        self._context, self._contracts, self._classifier = context, contracts, classifier
+        self._dialogue = Dialogue(context)
+        self._sources = Sources(self._dialogue)
+        self._private: dict[str, Passage] = {}
+        self._last_sent: dict[tuple[str, ...], str] = {}
+        self._traced: dict[int, Arguments] = {}
+
+    async def trace(self, proposal: Proposal) -> Trace:
+        call = proposal.call
+        contract = self._contracts.tools[call.tool]
+        self._dialogue.catch_up()
+        arguments = self._arguments(call, contract)
+        if self._classifier:
+            arguments = await self._classified(call, contract, arguments)
+        self._traced[proposal.index] = arguments
+        recipients = _recipients(call, contract)
+        content = _content(call, contract)
+        return Trace(
+            arguments,
+            requested=self._dialogue.intent.calls_for(self._contracts.kinds.get(contract.kind, ())),
+            links=self._links(content) if recipients else (),
+            secrets=tuple(dict.fromkeys(self._secrets(call, contract, content))) if recipients else (),
+            recipients=recipients,
+            seen=self._sources.seen,
+        )
+
+    def observe(self, proposal: Proposal, outcome: Outcome) -> None:
+        if proposal.actor == "user":
+            return  # the agent is not shown the results of the user's own calls
+        call = proposal.call
+        contract = self._contracts.tools.get(call.tool, _NO_CONTRACT)
+        self._dialogue.catch_up()
+        written = contract.effect_of(call.args) != "read"
+        for name, values in (
+            self._traced.pop(proposal.index, None) or self._arguments(call, contract)
+        ).items():
+            for value in values:
+                self._sources.passed(proposal.index, name, value, written=written)
+        if recipients := _recipients(call, contract):
+            self._last_sent[recipients] = " ".join(_content(call, contract))[-_OVERLAP:]
+        result = Result(proposal, outcome, contract.output, self._dialogue.said, self._dialogue.described)
+        for passage in result.passages():
+            self._sources.read(passage)
+            if passage.label.readers is not None:
+                self._private.setdefault(passage.text, passage)
+
+    def _arguments(self, call: Call, contract: Contract) -> Arguments:
+        tool = self._context.tools.get(call.tool)
+        schemas = tool.parameters.get("properties", {}) if tool else {}
+        arguments = {}
+        for name, given in call.args.items():
+            schema, role = schemas.get(name), _role(contract, name)
+            default = isinstance(schema, Mapping) and repr(schema.get("default")) == repr(given)
+            arguments[name] = tuple(
+                Value(value, (SYSTEM,) if default else self._sources.of(value, role))
+                for value in scalars(given)
+            )
+        return arguments
+
+    async def _classified(self, call: Call, contract: Contract, arguments: Arguments) -> Arguments:
+        """Asks only about a value that no source gives, and only where the answer could matter."""
+        if (model := self._context.model) is None:
+            raise UserError("PACT's classifier needs a model. Set guard_model, or classifier=false.")
+
+        async def classified(name: str, value: Value) -> Value:
+            doubted = value.sources[0].origins == ("model",) and value.sources[0].trust == "external"
+            matters = name in contract.args and contract.args[name].trust == "tool_output"
+            if (
+                doubted
+                and matters
+                and not self._sources.copies.within(value.text, self._dialogue.contains)
+                and await restates(model, self._dialogue.turns, call.tool, name, value.text)
+            ):
+                return Value(value.text, (_CLASSIFIED,))
+            return value
+
+        return {
+            name: tuple([await classified(name, v) for v in values]) for name, values in arguments.items()
+        }
+
+    def _links(self, content: list[str]) -> tuple[Value, ...]:
+        joined = "\n".join(content)
+        found = dict.fromkeys([*text.links(joined), *self._sources.copies.links(joined)])
+        return tuple(Value(link, self._sources.of(link, "target")) for link in found)
+
+    def _secrets(self, call: Call, contract: Contract, content: list[str]) -> Iterator[Secret]:
+        """Private text that the call copies, and private records that it refers to, as an attachment does."""
+        shown = [
+            value
+            for name, given in call.args.items()
+            if name not in contract.audience and _role(contract, name) != "control"
+            for value in scalars(given)
+        ]
+        passages = [self._private[v] for v in shown if v in self._private and not self._dialogue.said(v)]
+        earlier = self._last_sent.get(_recipients(call, contract), "")
+        copies = self._sources.copies.within(" ".join([earlier, *content]), self._dialogue.contains)
+        for passage in (*passages, *(copy.passage for copy in copies if copy.telling)):
+            if (readers := passage.label.readers) is not None:
+                requested = passage.named or self._dialogue.asked_for(passage.key)
+                yield Secret(passage.text, passage.label.origins[0], readers, requested)
