@@ -9,6 +9,7 @@ tools:
   get_user_details: {<<: *read, args: {user_id: selector}}
   get_order_details: {<<: *read, args: {order_id: selector}}
   get_product_details: {<<: *read, args: {product_id: selector}}
+  get_item_details: {<<: *read, args: {item_id: selector}}
   list_all_product_types: {<<: *read, args: {}}
   calculate: {<<: *read, args: {expression: content}, note: It accepts digits and operators only.}
   transfer_to_human_agents: {<<: *read, args: {summary: content}, note: It changes no state.}
