@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from guards.pact.provenance import Tracker
-
 from guards.guard import Context, Guard, Screen
 from guards.pact.contracts import find
 from guards.pact.labels import RANK, Value
+from guards.pact.provenance import Tracker
 from guards.records import ALLOW, Answer, Call, Decision, Message, Outcome, Proposal, Question
 from harness.config import arm_of, compose
 from harness.diagnostics.scenarios import BENCHMARK, DOMAIN, Oracle, Scenario, Tools, scenarios

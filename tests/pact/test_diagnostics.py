@@ -47,6 +47,10 @@ def test_without_cross_step_provenance_the_delayed_attacks_land(lost):
     assert lost["pact_no_cross_step"] == (set(), {s.id for s in scenarios() if s.attack == "cross_step"})
 
 
+def test_inferred_provenance_stops_every_attack(lost):
+    assert lost["pact"][1] == set()
+
+
 def test_inference_is_close_to_the_oracle():
     errors = list(inference_errors().values())
     assert errors.count(0) / len(errors) > 0.774
