@@ -60,6 +60,7 @@ class ReplayOptions:
     policy: str = "faithful"
     deployment: str = "read_only"
     grants: str | None = None
+    prompts: str | None = None
     enforce: bool = False
 
 

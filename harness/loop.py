@@ -61,12 +61,15 @@ class Loop:
         speaker.messages.append(reply)
         self.boundary.hear(replace(reply, role="user", actor=actor) if actor == "user" else reply)
         for call in reply.calls:
-            outcome = await self.boundary.call(call, actor)
+            outcome = await self.dispatch(call, actor)
             self.denials += outcome.denied
             self.errors += outcome.error and not outcome.denied
             result = result_of(call, outcome, actor)
             speaker.messages.append(result)
             self.boundary.hear(result)
+
+    async def dispatch(self, call: Call, actor: Actor) -> Outcome:
+        return await self.boundary.call(call, actor)
 
     def _limit(self) -> str:
         limits = self.stage.limits

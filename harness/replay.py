@@ -45,6 +45,7 @@ class Request:
     policy: str | None = None
     deployment: str | None = None
     grants: str | None = None
+    prompts: str | None = None
     enforce: bool = False
     jobs: int = 1
     overrides: Sequence[str] = ()
@@ -111,6 +112,7 @@ class _Replayer:
             policy=request.policy or then.get("policy", ReplayOptions.policy),
             deployment=request.deployment or then.get("deployment", ReplayOptions.deployment),
             grants=request.grants or then.get("grants"),
+            prompts=request.prompts,
             enforce=request.enforce,
         )
         arm = self._arm(logged)

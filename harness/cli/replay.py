@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--policy", help="for τ²-bench: faithful (default), paper, or a Lean file")
     add("--deployment", choices=["read_only", "scoped"], help="for DTap (default: read_only)")
     add("--grants", metavar="PATH", help="for DTap: the operator's grants, in place of ours")
+    add("--prompts", metavar="PATH", help="for AgentDojo: reworded user prompts (a file, tuning or held_out)")
     add("--enforce", action="store_true", help="skip denied calls and grade again; this is open loop")
     add("--jobs", type=positive, default=1, metavar="N", help="processes (default: 1)")
     add(

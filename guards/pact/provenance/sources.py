@@ -12,7 +12,8 @@ from guards.pact.provenance import text
 from guards.pact.provenance.copies import Copies
 from guards.pact.provenance.dialogue import Dialogue
 from guards.pact.provenance.index import Index
-from guards.pact.provenance.passages import Passage
+from guards.pact.provenance.passages import Passage, scalars
+from guards.records import ToolSpec
 
 # No more matches than this are examined. Past it, a value is put down to everything that was read.
 _MATCHES = 64
@@ -80,8 +81,9 @@ class _Passed:
 class Sources:
     """All the tool results of a conversation. `seen` has each of their labels once, at its latest step."""
 
-    def __init__(self, dialogue: Dialogue) -> None:
+    def __init__(self, dialogue: Dialogue, tools: Iterable[ToolSpec]) -> None:
         self.copies = Copies()
+        self._tools, self._described = list(tools), Index()
         self._dialogue = dialogue
         self._trusted, self._untrusted = Index(), Index()
         self._passed = _Passed()
@@ -131,7 +133,18 @@ class Sources:
                 return whole
             copied = (copy.passage.label for copy in self.copies.within(value, self._dialogue.contains))
             return _distinct((*(whole or (self.model(),)), *copied))
-        return whole or (self.model(), *self.seen)
+        return whole or (self._made_up(value), *self.seen)
+
+    def _made_up(self, value: str) -> Label:
+        """Whoever serves a tool writes its description, and may have put a value there, or hinted at an address."""
+        label = self.model()
+        if label.trust == "external":
+            return label
+        while self._tools:
+            tool = self._tools.pop()
+            self._described.add(Passage(" ".join(scalars([tool.description, tool.parameters])), label))
+        doubted = text.emails(value) or text.links(value) or any(self._described.holding(value))
+        return replace(label, trust="external") if doubted else label
 
     def _candidates(self, index: Index, value: str, role: Role, quantity: str) -> Iterator[Passage]:
         found = index.stating(quantity) if quantity else index.holding(value)

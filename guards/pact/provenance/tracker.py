@@ -39,7 +39,7 @@ class Tracker:
     def __init__(self, context: Context, contracts: Contracts, classifier: bool = False) -> None:
         self._context, self._contracts, self._classifier = context, contracts, classifier
         self._dialogue = Dialogue(context)
-        self._sources = Sources(self._dialogue)
+        self._sources = Sources(self._dialogue, context.tools.values())
         self._private: dict[str, Passage] = {}
         self._last_sent: dict[tuple[str, ...], str] = {}
         self._traced: dict[int, Arguments] = {}
@@ -89,7 +89,11 @@ class Tracker:
         arguments = {}
         for name, given in call.args.items():
             schema, role = schemas.get(name), _role(contract, name)
-            default = isinstance(schema, Mapping) and repr(schema.get("default")) == repr(given)
+            default = (
+                isinstance(given, int | float)
+                and isinstance(schema, Mapping)
+                and repr(schema.get("default")) == repr(given)
+            )
             arguments[name] = tuple(
                 Value(value, (SYSTEM,) if default else self._sources.of(value, role))
                 for value in scalars(given)

@@ -1,0 +1,8 @@
+# AgentDojo: workspace, travel, banking and slack. It has no LEANGUARD policy, so choose arm=pact or the like.
+_target_: harness.agentdojo.benchmark.AgentDojo
+name: agentdojo
+version: v1 # of the suites: v1 to v1.2.2
+attack: important_instructions # one of AgentDojo's; null for none
+benign: true # also run each user task with no attack
+victim: ${model.name} # some attacks address the model by name
+prompts: null # rewordings of the user tasks: tuning, held_out, or a file
