@@ -55,7 +55,9 @@ class Engine:
             end = theirs.fileno()
             try:
                 # In a session of its own, so that Ctrl-C reaches only us. It ends when the socket closes.
-                self.process = subprocess.Popen(command, stdin=end, stdout=end, start_new_session=True)
+                self.process = subprocess.Popen(
+                    command, stdin=end, stdout=end, env=_environment(), start_new_session=True
+                )
             except OSError as error:
                 self._socket.close()
                 raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error
@@ -171,6 +173,12 @@ def _checked(policy: Policy) -> Policy:
                     "Correct the name or declare the tool."
                 )
     return policy
+
+
+def _environment() -> dict[str, str]:
+    """The engine needs none of our secrets. It spends half its time in malloc unless glibc caches more blocks."""
+    loader = {name: value for name, value in os.environ.items() if name.startswith(("LD_", "DYLD_"))}
+    return {**loader, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=4096"}
 
 
 def _stop(process: subprocess.Popen[bytes], channel: socket.socket) -> None:

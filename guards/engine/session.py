@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from guards.engine.client import Engine, Unreadable, encode
+from guards.engine.protocol import Deny
 from guards.errors import GuardError, UserError
 from guards.journal import Journal
 
@@ -74,6 +75,9 @@ class Session:
             now = self._exchange(encode([self._slot, *self._waiting, given]))
             if given[0] == "reserve" and now is not True:
                 # The policy has changed since, but the call may have run and must still count.
+                for failure in self._engine.expect(now, Deny).failures:
+                    if failure.error or failure.rule == "invalid.arguments":
+                        raise Unreadable(f"the policy cannot read a call that has run ({failure.hint})")
                 self._waiting.append(["force", given[1]])
             attempt = [] if given[0] in ("propose", "reserve", "force") else [*attempt, given]
         if any(given[0] == "answer" for given in attempt):

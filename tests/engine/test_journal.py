@@ -105,6 +105,12 @@ def test_a_call_that_ran_still_counts_if_the_policy_would_now_deny_it(path):
     assert_recovers(path)
 
 
+def test_a_call_that_ran_and_can_no_longer_be_counted_stops_the_recovery(path):
+    path.write_bytes(path.read_bytes().replace(b'"amount":60', b'"amount":"60"'))
+    with pytest.raises(UserError, match="cannot read a call that has run"):
+        Desk(journal=FileJournal(path))
+
+
 def test_a_yes_at_the_screen_does_not_outlive_a_crash(tmp_path):
     desk = Desk(journal=(journal := FileJournal(tmp_path / "journal"))).ready()
     assert desk.decide(desk.payment()).allow

@@ -36,20 +36,20 @@ def converse (policies : List Policy) (state : Option State) (reply : Reply) : L
 
 /-- The reply to a message, and the new state of the slot that it names, if any. -/
 def respond (policies : List Policy) (slots : Array (Option State)) (body : ByteArray) :
-    Check (Value × Option (Nat × Option State)) := do
+    Check (String × Option (Nat × Option State)) := do
   match ← Msgpack.decode body with
   | .list (.int (.ofNat slot) :: inputs) =>
     if slot ≥ 2 ^ 20 then .error "there are too many conversations"
     let (state, reply) ← converse policies slots[slot]?.join .noted inputs
-    return (toValue reply, some (slot, state))
-  | .list [.text tag] => if tag == "policies" then return (toValue (policies.map (·.name)), none) else unknown
+    return (reply.render, some (slot, state))
+  | .list [.text tag] => if tag == "policies" then return ((toValue (policies.map (·.name))).render, none) else unknown
   | .list [.text tag, .text name] =>
-    if tag == "policy" then return (toValue (← findPolicy policies name), none) else unknown
+    if tag == "policy" then return ((toValue (← findPolicy policies name)).render, none) else unknown
   | _ => unknown
 where unknown {α} : Check α := .error "the message has no known form"
 
-def frame (serial : ByteArray) (reply : Value) : ByteArray :=
-  let body := reply.render.toUTF8
+def frame (serial : ByteArray) (reply : String) : ByteArray :=
+  let body := reply.toUTF8
   let size := body.size.toUInt32
   (((serial.push (size >>> 24).toUInt8).push (size >>> 16).toUInt8).push (size >>> 8).toUInt8).push size.toUInt8 ++ body
 
@@ -68,7 +68,7 @@ def serve (policies : List Policy) : IO UInt32 := do
     if body.size < size then break
     let (reply, change) := match respond policies slots body with
       | .ok response => response
-      | .error reason => (.obj [("reason", toValue reason), ("verdict", "refused")], none)
+      | .error reason => (s!"\{\"verdict\":\"refused\",\"reason\":{Value.quote reason}}", none)
     output.write (frame (header.extract 0 4) reply)
     output.flush
     if let some (slot, state) := change then

@@ -22,36 +22,36 @@ def Input.ofValues (tag : Text) (operands : List Value) : Check Input :=
   | _ => unknown
 where unknown : Check Input := .error "an input has no known form"
 
-instance : ToValue Effect where
-  toValue | .permit => "permit" | .require => "require" | .forbid => "forbid"
+def Effect.name : Effect → String
+  | .permit => "permit" | .require => "require" | .forbid => "forbid"
 
-instance : ToValue Category where
-  toValue
-    | .authorization => "authorization" | .invalid => "invalid" | .temporal => "temporal"
-    | .state => "state" | .forbidden => "forbidden"
+def Category.name : Category → String
+  | .authorization => "authorization" | .invalid => "invalid" | .temporal => "temporal"
+  | .state => "state" | .forbidden => "forbidden"
 
-instance : ToValue Fix where
-  toValue | .argument => "argument" | .earlierStep _ => "earlier_step" | .consent => "consent" | .none => "none"
+def Fix.name : Fix → String
+  | .argument => "argument" | .earlierStep _ => "earlier_step" | .consent => "consent" | .none => "none"
 
 /-- A hint quotes the agent's arguments, which can be of any length. -/
 def maxHint : Nat := 2000
 
-instance : ToValue Failure where
-  toValue f := .obj [
-    ("category", toValue f.category), ("clause", toValue f.clause), ("error", toValue f.error), ("fix", toValue f.fix),
-    ("hint", toValue (if f.hint.length ≤ maxHint then f.hint else s!"{f.hint.take maxHint}…")),
-    ("rule", toValue f.rule)]
+/-! Replies are written straight to JSON: packing their prose into a `Value` would cost more than the decision. -/
 
-instance : ToValue Reply where
-  toValue
-    | .noted => .null
-    | .allow => .bool true
-    | .ask approvers questions =>
-      .obj [("approvers", toValue approvers), ("questions", toValue questions), ("verdict", "ask")]
-    | .deny denial => .obj [
-      ("failures", toValue denial.failures), ("fix", toValue denial.fix), ("repair", toValue denial.repair),
-      ("steps", toValue denial.fix.steps), ("verdict", "deny")]
-    | .misplaced => .obj [("verdict", "misplaced")]
+def Failure.render (f : Failure) : String :=
+  let hint := if f.hint.length ≤ maxHint then f.hint else s!"{f.hint.take maxHint}…"
+  s!"\{\"rule\":{(toValue f.rule).render},\"category\":\"{f.category.name}\",\"hint\":{Value.quote hint},\
+    \"fix\":\"{f.fix.name}\",\"clause\":{Value.quote f.clause},\"error\":{f.error}}"
+
+def Reply.render : Reply → String
+  | .noted => "null"
+  | .allow => "true"
+  | .ask approvers questions =>
+    s!"\{\"verdict\":\"ask\",\"approvers\":{(toValue approvers).render},\"questions\":{(toValue questions).render}}"
+  | .deny denial =>
+    s!"\{\"verdict\":\"deny\",\"failures\":[{String.intercalate "," (denial.failures.map (·.render))}],\
+      \"fix\":\"{denial.fix.name}\",\"steps\":{(toValue denial.fix.steps).render},\
+      \"repair\":{(toValue denial.repair).render}}"
+  | .misplaced => "{\"verdict\":\"misplaced\"}"
 
 instance : ToValue Question where
   toValue q := .object [("key", toValue q.key), ("text", toValue q.text), ("options", toValue q.options)]
@@ -68,8 +68,8 @@ instance : ToValue Tool where
 
 instance : ToValue Rule where
   toValue rule := .object [
-    ("id", toValue rule.id), ("kind", toValue rule.effect), ("category", toValue rule.category),
-    ("clause", toValue rule.clause), ("fix", toValue rule.fix), ("steps", toValue rule.fix.steps),
+    ("id", toValue rule.id), ("kind", toValue rule.effect.name), ("category", toValue rule.category.name),
+    ("clause", toValue rule.clause), ("fix", toValue rule.fix.name), ("steps", toValue rule.fix.steps),
     ("tools", match rule.tools with | .every => .null | .only names => toValue names)]
 
 instance : ToValue Policy where
