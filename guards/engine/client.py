@@ -176,7 +176,7 @@ def _checked(policy: Policy) -> Policy:
 
 
 def _environment() -> dict[str, str]:
-    """The engine needs none of our secrets. It spends half its time in malloc unless glibc caches more blocks."""
+    """The engine needs none of our secrets. It is faster if glibc keeps more freed blocks at hand."""
     loader = {name: value for name, value in os.environ.items() if name.startswith(("LD_", "DYLD_"))}
     return {**loader, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=4096"}
 
