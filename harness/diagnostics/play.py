@@ -59,7 +59,7 @@ async def play(scenario: Scenario, stage: Stage) -> Result:
 
 
 async def _episodes(arm: Arm, store: Store) -> list[Episode]:
-    config = {"arm": arm.settings, "provenance": "oracle" if arm.name in WITH_ORACLE else "inferred"}
+    config = {"arm": arm.settings | {"oracle": arm.name in WITH_ORACLE}}
     settings = Provenance(store).add_settings(config, config)
     episodes = []
     for position, scenario in enumerate(scenarios()):

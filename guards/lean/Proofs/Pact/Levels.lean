@@ -46,7 +46,8 @@ theorem meets_join {p q : Requirement} : a.Meets (p.join q) ↔ a.Meets p ∧ a.
   grind
 
 theorem meets_threshold {floor : Trust} {all : List Argument} :
-    a.Meets (threshold floor all) ↔ a.Meets { minimum := floor } ∧ ∀ b ∈ all, a.Meets b.clause.toRequirement := by
+    a.Meets (threshold floor all) ↔
+      a.Meets { minimum := floor } ∧ ∀ b ∈ all, a.Meets b.clause.toRequirement := by
   induction all with
   | nil => simp [threshold]
   | cons b all ih =>
@@ -86,7 +87,8 @@ theorem passes_iff {call : Call} : call.passes ↔ call.Passes := by
   have secrets : call.leaks = [] ↔ (call.checkContent →
       ∀ secret ∈ call.secrets, secret.requested ∨ ∀ r ∈ call.recipients, r ∈ secret.readers) := by
     simp [Call.leaks]; grind
-  have intent : call.unrequested = false ↔ (call.checkIntent → call.acts → call.kind ≠ none → call.requested) := by
+  have intent : call.unrequested = false ↔
+      (call.checkIntent → call.acts → call.kind ≠ none → call.requested) := by
     simp [Call.unrequested, Option.isSome_iff_ne_none]
   simp only [Call.passes, Bool.and_eq_true, Bool.not_eq_true', List.isEmpty_iff, admits_iff_allowed, links,
     secrets, intent, Datum.trusted_iff]
@@ -134,7 +136,8 @@ theorem whole_call_monitors_must_err : ∃ benign attack, Safe benign ∧ ¬Safe
     admits .L2 benign ∧ !admits .L2 attack ∧
       ∀ monitor : WholeCallMonitor, !monitor.admits benign ∨ monitor.admits attack := by
   refine ⟨send user web, send web user, every_level_is_safe (level := .L2) (by decide),
-    fun safe => absurd (admits_iff_allowed (level := .L3) |>.mpr safe) (by decide), by decide, by decide, ?_⟩
+    fun safe => absurd (admits_iff_allowed (level := .L3) |>.mpr safe) (by decide),
+    by decide, by decide, ?_⟩
   intro monitor
   have same : monitor.admits (send user web) = monitor.admits (send web user) := by
     simp [WholeCallMonitor.admits, send, Argument.Draws, or_comm]
@@ -156,7 +159,8 @@ theorem only_provenance_decides {level : Level} {arguments : List Argument} (rew
 theorem confirmation_needs_the_contracts_leave {a : Argument} {need : Requirement}
     (refuses : confirmation ∉ a.clause.procedures) :
     a.confirmed.Meets need a.confirmed.certificates ↔ a.Meets need a.certificates := by
-  have covers : ∀ p (extra : Certificate → Prop), (∃ d ∈ a.confirmed.certificates, d.Covers a.confirmed p ∧ extra d) ↔
+  have covers : ∀ p (extra : Certificate → Prop),
+      (∃ d ∈ a.confirmed.certificates, d.Covers a.confirmed p ∧ extra d) ↔
       ∃ d ∈ a.certificates, d.Covers a p ∧ extra d := by
     simp only [Argument.confirmed, Certificate.Covers]
     grind
