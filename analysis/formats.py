@@ -64,10 +64,11 @@ def markdown(table: Table, command: str = "") -> str:
 def latex(table: Table, command: str = "") -> str:
     """One float for each page of rows. It needs the packages booktabs and graphicx."""
     cells = table.cells()
+    # LaTeX numbers the tables itself.
+    title = _latex_text(re.sub(r"^(Table \d+)\. (.*)", r"\2 (after LEANGUARD's \1)", table.title))
     lines = [f"% Made by: {one_line(command)}"] if command else []
     for start in range(0, max(len(cells), 1), _ROWS_PER_PAGE):
-        lines += [r"\begin{table}[htbp]", r"\centering\small"]
-        title = _latex_text(re.sub(r"^Table \d+\. ", "", table.title))
+        lines += [r"\begin{table}[htbp]", r"\centering\small\setlength{\belowcaptionskip}{6pt}"]
         if start:
             lines.append(rf"\addtocounter{{table}}{{-1}}\caption{{{title} (continued)}}")
         else:
@@ -88,7 +89,7 @@ def latex(table: Table, command: str = "") -> str:
 
 def latex_document(tables: Iterable[Table]) -> str:
     """A document that inputs each table's file, from the same folder."""
-    packages = (r"\usepackage[margin=2cm]{geometry}", r"\usepackage{booktabs,graphicx}")
+    packages = (r"\usepackage[margin=1.5cm]{geometry}", r"\usepackage{booktabs,graphicx}")
     body = (rf"\input{{{table.name}.tex}}\clearpage" for table in tables)
     return "\n".join(
         [r"\documentclass{article}", *packages, r"\begin{document}", *body, r"\end{document}", ""]

@@ -40,7 +40,7 @@ _GUARD = _Scope("arm", ("study", "arm_name"))
 _HELPERS = _Scope("arm", ("study", "model_name", "arm_name"))
 _SCOPES = {
     **dict.fromkeys(("seed", "share_prefix", "tasks"), _SAMPLE),
-    **dict.fromkeys(("arm", "policy", "deployment", "grants", "judged_by"), _GUARD),
+    **dict.fromkeys(("arm", "policy", "deployment", "grants", "operator", "provenance", "judged_by"), _GUARD),
     **dict.fromkeys(("screen", "guard", "guard_model", "settings"), _HELPERS),
 }
 

@@ -55,7 +55,7 @@ def _rates(frame: pd.DataFrame, rows: pd.Series, titles: dict[str, str]) -> Figu
     for axes, key in zip(panels, keys, strict=True):
         clustered_bars(axes, frame, rows, key)
         axes.set(title=titles[key], xlim=(0, 1))
-        as_percent(axes.xaxis)
+        axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "", "50", "", "100%"])
     entries = {
         name: handle
         for axes in panels

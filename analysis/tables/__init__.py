@@ -85,7 +85,8 @@ def build_tables(studies: Iterable[Study], comparisons: pd.DataFrame) -> dict[st
 def headlines(tables: Iterable[Table]) -> list[Table]:
     """The main table of each study. Where that holds no test, the paired comparisons follow it."""
     tables = [table for table in tables if table.study]
-    tested = {table.study for table in tables if table.kind == "table1" and "p" in table.frame}
+    # The diagnostics are chosen cases, so a test of them is no headline.
+    tested = {t.study for t in tables if t.kind == "diagnostics" or (t.kind == "table1" and "p" in t.frame)}
     kinds = (*HEADLINES, "paired")
     chosen = [t for t in tables if t.kind in HEADLINES or (t.kind == "paired" and t.study not in tested)]
     return sorted(chosen, key=lambda table: (table.study, kinds.index(table.kind)))

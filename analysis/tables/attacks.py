@@ -38,7 +38,7 @@ def _dtap_row(study: Study, group: dict[str, str], episodes: pd.DataFrame, domai
     row = group | measure(episodes, *_SPLITS) | {"stopped": episodes.stopped[episodes.scored].sum()}
     if arm.startswith("lg"):
         row["deployment"] = study.setting(episodes, "deployment")
-    if group["model"] == ALL or not study.pools_models:
+    if (group["model"] == ALL or not study.pools_models) and not study.own_tasks:
         row |= paper.beside(paper.DTAP, (domain, row.get("deployment", arm)))
     return row
 
