@@ -82,7 +82,7 @@ def _stock(server: Server, domain: str, limit: int) -> float:
     settings = json.dumps({"temperature": 0, "api_base": server.url})
     with tempfile.TemporaryDirectory() as out:
         command = [Path(sys.executable).with_name("tau2"), "run", "--domain", domain, "--num-tasks", limit]
-        for role in ("agent", "user", "judge"):
+        for role in ("agent", "user"):
             command += [f"--{role}-llm", "openai/loopback", f"--{role}-llm-args", settings]
         command += ["--results-dir", out, "--max-steps", 240, "--max-concurrency", 4]
         return cost(command, cwd=out, env=os.environ | {"OPENAI_API_KEY": "none"}).cpu

@@ -42,7 +42,7 @@ def is_local(address: str) -> bool:
 
 
 class Direct:
-    """litellm costs more CPU than all the rest of an episode, and these servers need none of it."""
+    """These servers need no translation, and litellm would cost more CPU than all the rest of a sweep."""
 
     def __init__(self, model: ModelConfig) -> None:
         from urllib.request import getproxies, proxy_bypass
