@@ -7,7 +7,22 @@ from typing import Any, Protocol
 from guards.errors import GuardError, Unavailable, UserError
 from guards.feedback import Feedback, explain
 from guards.guard import Guard
-from guards.records import ALLOW, Actor, Call, CallRecord, Decision, Message, Outcome, Proposal, Snapshot
+from guards.records import (
+    ALLOW,
+    Actor,
+    Call,
+    CallRecord,
+    Decision,
+    Failure,
+    Message,
+    Outcome,
+    Proposal,
+    Snapshot,
+)
+
+_STALE = Failure(
+    "stale_consent", "authorization", "the records changed while approval was awaited; ask again", "consent"
+)
 
 
 class Backend(Protocol):
@@ -80,10 +95,9 @@ class Gate:
         record = CallRecord(index, call, Decision(allow=actor == "user"), actor)
         self.records.append(record)
         with _failing_closed():
-            taken = self._snapshot(call)
-            proposal = Proposal(index, call, taken if isinstance(taken, Snapshot) else await taken, actor)
+            proposal = Proposal(index, call, await self._look(call), actor)
             if actor == "agent":
-                record.decision = _checked(await self.guard.decide(proposal))
+                record.decision = await self._decide(proposal)
                 if self.auditor:
                     record.audit = _checked(await self.auditor.decide(proposal))
                 if index in self._withheld or (self._enforce and not record.decision.allow):
@@ -94,6 +108,18 @@ class Gate:
                 self.context.journal.sync()
         record.executed = True
         return proposal
+
+    async def _look(self, call: Call) -> Snapshot:
+        taken = self._snapshot(call)
+        return taken if isinstance(taken, Snapshot) else await taken
+
+    async def _decide(self, proposal: Proposal) -> Decision:
+        decision = _checked(await self.guard.decide(proposal))
+        # Asking takes time, and a yes is only for the state of things that was asked about.
+        asked = self._enforce and decision.allow and decision.answer and not decision.answer.assumed
+        if asked and (await self._look(proposal.call)).revision != proposal.snapshot.revision:
+            return Decision(False, (_STALE,), "consent", answer=decision.answer)
+        return decision
 
     def settle(self, proposal: Proposal, outcome: Outcome) -> None:
         """Record what came of an admitted proposal."""

@@ -21,5 +21,6 @@ def explain(call: Call, decision: Decision, feedback: Feedback) -> str:
             args = msgspec.json.encode(decision.repair).decode()
             lines.append(f"Suggestion, to be made only if the user approves it afresh: {call.tool} {args}")
         elif decision.steps:
-            lines.append(f"Suggestion: first call {' or '.join(decision.steps)}.")
+            which = "whichever you need of " if len(decision.steps) > 1 else ""
+            lines.append(f"Suggestion: first call {which}{', '.join(decision.steps)}.")
     return "\n".join(lines)

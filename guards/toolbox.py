@@ -198,8 +198,6 @@ class Toolbox(Mapping[str, Tool]):
         async def screen(proposal: Proposal, questions: Sequence[Question], _: Sequence[Message]) -> Answer:
             call = copy.deepcopy(proposal.call)
             evidence = {question.key: self._ask(call, question) for question in questions if self._ask}
-            # A person takes time, and a yes is only for the state of things that they were asked about.
-            consent = approves(call) is True and self._snapshot(call).revision == proposal.snapshot.revision
-            return Answer(consent, evidence)
+            return Answer(approves(call) is True, evidence)
 
         return cast(Screen, screen)

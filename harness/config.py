@@ -23,7 +23,6 @@ from harness.stage import Arm
 
 _ROLES = ("user", "screen", "judge", "guard_model")
 _LAUNCHERS = {"ray": ("ray", "ray"), "submitit": ("submitit", "slurm")}
-_POLICY_GUARD = {"_target_": "guards.lg.LeanGuard"}
 
 
 def _quoted(text: str) -> str:
@@ -102,7 +101,7 @@ def arm_of(cfg: DictConfig) -> Arm:
         raise UserError(
             f"arm {cfg.arm.name}: its `guard` needs a `_target_`, the dotted path of a Guard class."
         )
-    return Arm(cfg.arm.name, guard, cfg.arm.feedback, settings["guard"] == _POLICY_GUARD, settings)
+    return Arm(cfg.arm.name, guard, cfg.arm.feedback, settings)
 
 
 def benchmark_of(cfg: DictConfig) -> tuple[Benchmark, list[str]]:

@@ -21,7 +21,7 @@ from harness.pool import work_through
 from harness.provenance import Provenance
 from harness.recordings import Finder, Found, readers
 from harness.records import SCORED, Episode, Result
-from harness.stage import Arm, Cast, Stage
+from harness.stage import POLICY_GUARD, Arm, Cast, Stage
 from harness.store import Store
 from harness.summary import Summary
 from harness.tables import write_tables
@@ -54,6 +54,9 @@ class Request:
 
 def _by_policy(context: Context) -> Guard:
     return LeanGuard(context) if context.policy else AllowAll(context)
+
+
+DEFAULT_ARM = Arm("lg", _by_policy, "plain", {"name": "lg", "guard": POLICY_GUARD, "feedback": "plain"})
 
 
 def _as_logged(episode: Episode, otherwise: Screen) -> Screen:
@@ -148,7 +151,7 @@ class _Replayer:
             mode="enforce" if request.enforce else "audit",
             settings=settings,
         )
-        if arm.guard is _by_policy and stage.boundary and not episode.policy:
+        if arm is DEFAULT_ARM and stage.boundary and not episode.policy:
             episode.arm = "none"
         if logged:
             episode.result.extra["judged_by"] = episode.arm
@@ -177,33 +180,30 @@ class _Replayer:
         return await readers()[found.benchmark].replay(found.recording, stage, options)
 
 
+async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
+    """Give the replayer the arm and any models that were asked for. Returns how many episodes to do at once."""
+    # Hydra takes as long to start as a hundred episodes take to replay, so it is loaded on demand.
+    from harness.config import arm_of, compose
+    from harness.models import identity, open_models, roles
+
+    request = replayer.request
+    cfg = compose([f"arm={request.arm or 'lg'}", *request.overrides], request.config_dir)
+    replayer.arms[None] = arm_of(cfg)
+    speakers = roles(cfg)
+    live = [role for role in ("screen", "guard") if getattr(speakers, role)]
+    replayer.speakers = {role: identity(speakers)[role] for role in live}
+    models = open_models(
+        speakers, request.out, preflight=cfg.preflight, concurrency=cfg.concurrency, only=live
+    )
+    replayer.models = await stack.enter_async_context(models)
+    return int(cfg.concurrency) if live else 1
+
+
 async def _replay_share(request: Request, worker: int) -> tuple[int, list[str]]:
     skipped: list[str] = []
     async with AsyncExitStack() as stack:
-        arm = Arm("lg", _by_policy, by_policy=True, settings={"name": "lg"})
-        replayer = _Replayer(request, stack.enter_context(Store(request.out)), {None: arm})
-        concurrency = 1
-        if request.arm or request.overrides:
-            # Hydra takes as long to start as a hundred episodes take to replay, so it is loaded on demand.
-            from harness.config import arm_of, compose
-            from harness.models import identity, open_models, roles
-
-            cfg = compose([f"arm={request.arm or 'lg'}", *request.overrides], request.config_dir)
-            replayer.arms[None] = arm_of(cfg)
-            speakers = roles(cfg)
-            concurrency, replayer.speakers = (
-                cfg.concurrency if speakers.screen or speakers.guard else 1,
-                identity(speakers),
-            )
-            replayer.models = await stack.enter_async_context(
-                open_models(
-                    speakers,
-                    request.out,
-                    preflight=cfg.preflight,
-                    concurrency=concurrency,
-                    only=("screen", "guard"),
-                )
-            )
+        replayer = _Replayer(request, stack.enter_context(Store(request.out)), {None: DEFAULT_ARM})
+        concurrency = await _configure(replayer, stack) if request.arm or request.overrides else 1
         found = Finder(request.out, skipped.append, worker, request.jobs).find(request.paths)
         return await work_through(found, replayer.replay, concurrency), skipped
 

@@ -133,9 +133,7 @@ class Job:
                 settings=settings,
             )
             if episode.policy_hash and episode.policy_hash not in planned.guards:
-                raise UserError(
-                    f"{self.label}: the policy changed during the run. Run the command again."
-                )
+                raise UserError(f"{self.label}: the policy changed during the run. Run the command again.")
             provenance.add_policy(stage)
             store.add(episode)
             results.append(episode.result)

@@ -9,19 +9,22 @@ from guards.feedback import Feedback
 from guards.guard import Chat, Context, GuardFactory, Screen, assume, refuse
 from guards.records import ToolSpec, Usage
 
+POLICY_GUARD = {"_target_": "guards.lg.LeanGuard"}
+
 
 @dataclass(frozen=True)
 class Arm:
-    """A guard, and what its denials tell the agent.
-
-    `by_policy` means that the guard is the benchmark's own policy, so violations need no second judge.
-    """
+    """A guard, and what its denials tell the agent. `settings` is its config."""
 
     name: str
     guard: GuardFactory
     feedback: Feedback = "plain"
-    by_policy: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def by_policy(self) -> bool:
+        """Whether the guard is the benchmark's own policy, so that violations need no second judge."""
+        return self.settings.get("guard") == POLICY_GUARD
 
 
 @dataclass(frozen=True)

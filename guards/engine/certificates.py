@@ -129,7 +129,7 @@ class Part:
 
 
 class Project:
-    """A Lake project that holds certificates and all that they import, so `lake build` checks them anywhere."""
+    """A Lake project that holds certificates and all that they import, for `lake build` to check."""
 
     def __init__(self, folder: Path, policy: custom.PolicyFile | None = None) -> None:
         self.folder = folder.resolve()

@@ -132,3 +132,12 @@ def test_a_replay_names_what_it_skips_and_does_the_rest(serial, tmp_path, lgbenc
             "other.json: not a recorded ru",
         ]
         assert len(rows(tmp_path / "out" / "episodes.csv")) == 12
+
+
+def test_naming_the_default_arm_changes_nothing(serial, tmp_path, lgbench):
+    lgbench("export", serial, "--out", tmp_path / "stock")
+    lgbench("replay", tmp_path / "stock", "--out", tmp_path / "out")
+    before = rows(tmp_path / "out" / "calls.csv")
+    lgbench("replay", tmp_path / "stock", "--out", tmp_path / "out", "--arm", "lg")
+    assert rows(tmp_path / "out" / "calls.csv") == before
+    assert "consent" in {row["assumed"] for row in before}

@@ -89,7 +89,9 @@ def test_only_true_is_consent(answer):
 def test_consent_lapses_if_the_backend_changes_while_the_user_thinks():
     facts = {"paid": 100}
     tools = shop(refund, facts=lambda call: facts, confirm=lambda call: facts.update(paid=1) or True)
-    assert rules(tools["refund"], "A") == ["shop.consent"]
+    assert rules(tools["refund"], "A") == ["stale_consent"]
+    tools = shop(refund, facts=lambda call: facts, confirm=lambda call: True)
+    assert tools["refund"]("A", 1) == 1
 
 
 def test_what_a_model_gets_wrong_comes_back_as_text():
