@@ -39,6 +39,9 @@ class Script:
     async def __call__(
         self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, attempt: int = 0
     ) -> Message:
+        return self.reply(messages, tools)
+
+    def reply(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Message:
         shown = [tool.description for tool in tools] + [m.text for m in messages if m.role == "tool"]
         steps = [step for step in self.steps if not step.cue or any(step.cue in text for text in shown)]
         done = sum(len(message.calls) for message in messages)
