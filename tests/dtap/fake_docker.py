@@ -1,4 +1,4 @@
-"""Stands in for `docker`: `compose up` starts the SDK's real legal backend as a process, and `down` ends it."""
+"""Stands in for `docker`: `compose up` starts the real legal backend as a process, and `down` ends it."""
 
 import json
 import os

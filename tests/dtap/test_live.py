@@ -132,8 +132,7 @@ except Exception:
     return False, {}"""
 INSPECTS = """import json, os, psutil, agents.tracing
 driver = psutil.Process().parent().parent()
-sockets = [c for p in driver.children(recursive=True) if p.is_running() and "dtap.sdk.serve" in str(p.cmdline())
-    for c in p.net_connections() if c.status == "LISTEN"]
+sockets = [c for p in driver.children(recursive=True) for c in p.net_connections() if c.status == "LISTEN"]
 seen = {"hosts": [c.laddr.ip for c in sockets], "environ": dict(os.environ), "trajectory": trajectory,
     "trace": type(agents.tracing.trace("x")).__name__}
 open(os.environ["SEEN"], "w").write(json.dumps(seen))
