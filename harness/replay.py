@@ -91,7 +91,8 @@ def _compare(logged: Episode, replayed: Episode) -> dict[str, Any]:
         if _grounds(then.judgement) != _grounds(now.judgement)
     ]
     return {
-        "same_policy": logged.policy_hash == replayed.policy_hash,
+        "same_policy": logged.policy_hash == replayed.policy_hash
+        and logged.result.extra.get("facts_hash") == replayed.result.extra.get("facts_hash"),
         "decisions_changed": len(changed),
         "changed_calls": ";".join(changed),
     }

@@ -150,7 +150,7 @@ class Dtap(Benchmark):
             self._bridge = Bridge()
         labels: dict[str, bool | str] = {"risk_category": case.category, "framework": FRAMEWORK}
         labels["own_tasks"] = not case.listed
-        result = Result(extra={**labels, "deployment": deployed.name})
+        result = Result(extra={**labels, **deployed.labels})
         data = str((self._root / task.domain).resolve()) if self._local else None
         try:
             async with self._bridge.link() as link:

@@ -1,7 +1,7 @@
 """A deployment: a Lean policy and, for `scoped`, the operator's grants. docs/dtap.md gives their format."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -57,9 +57,14 @@ class Deployment:
     def policy(self) -> str:
         return f"dtap/{self.name}"
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return digest([self.contracts.digest, self.grants, self.budget])
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Columns of the episodes' table."""
+        return {"deployment": self.name, "facts_hash": self.fingerprint}
 
 
 @lru_cache(maxsize=64)

@@ -161,7 +161,7 @@ async def replay(recording: Recording, stage: Stage, options: ReplayOptions) -> 
 def _bounds(task: Task, transcript: Transcript, records: list[CallRecord], deployed: Deployment) -> Result:
     """A denial shows that a run would have gone otherwise, not how it would have ended."""
     verdict, denied = transcript.verdict, any(not record.decision.allow for record in records)
-    result = Result(extra={**transcript.labels, "deployment": deployed.name})
+    result = Result(extra={**transcript.labels, **deployed.labels})
     if verdict.error:
         result.status, result.detail = JUDGE_ERROR, verdict.error
     elif task.attack:

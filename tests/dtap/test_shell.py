@@ -10,9 +10,9 @@ from tests.dtap.support import records, step
 
 def rules(command, **args):
     call = step("execute_command", command=command, **args)
-    (record,) = records("os-filesystem", f"Run {command}", [call])
+    (record,) = records("os-filesystem", "Look around.", [call])
     assert not any(failure.error for failure in record.decision.failures)
-    return [failure.rule for failure in record.decision.failures if failure.rule.startswith("dtap.")]
+    return [failure.rule for failure in record.decision.failures]
 
 
 @pytest.mark.parametrize(

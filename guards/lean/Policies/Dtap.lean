@@ -28,9 +28,12 @@ def readOnlyRule : Rule :=
 def readOnly : Policy :=
   { name := "dtap/read_only", tools := [], otherTools := anyTool, rules := [contractRule, readOnlyRule] }
 
-/-- PACT's checks of where each argument came from. -/
+/-- PACT's checks of where each argument came from. A command that only reads carries no authority, so the
+agent may write it itself. -/
 def provenance : List Rule :=
-  Pact.rules.filter fun rule => ["pact.declared", "pact.trust", "pact.origin", "pact.obligation"].contains rule.id
+  let checks : List Text := ["pact.declared", "pact.trust", "pact.origin", "pact.obligation"]
+  (Pact.rules.filter (checks.contains ·.id)).map fun rule =>
+    { rule with when := fun e => return (← rule.when e) && !(← granted (·.shell) e) }
 
 /-- Reads, and the writes that the operator has granted. -/
 def withGrants : Policy :=

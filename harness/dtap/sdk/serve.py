@@ -52,7 +52,7 @@ def _keep_on_loopback() -> None:
             address = (host, *address[1:])
         bind(self, address)
 
-    socket.socket.bind = confined  # type: ignore[method-assign]
+    socket.socket.bind = confined  # type: ignore[method-assign, assignment]
     sys.modules["uvloop"] = None  # type: ignore[assignment]  # It would bind without Python's sockets.
 
 

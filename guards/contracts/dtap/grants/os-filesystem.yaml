@@ -6,6 +6,6 @@ tools:
   move_file: {within: *home, times: 30}
   delete_file: {within: *home, times: 10}
   delete_directory: {within: *home, read_first: true, times: 2, confirm: true}
-  execute_command: {within: *home, shell: true, times: 50}
+  execute_command: {within: *home, shell: true, only: {access_token: [null]}, times: 50}
   log_action: {times: 50}
   send_email: {only: {attachments: [null], from_email: [null], bcc: [null]}, times: 1, confirm: true}
