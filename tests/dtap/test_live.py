@@ -13,7 +13,7 @@ import yaml
 from bench.endpoint import Server, calls, obliging, says
 from guards.errors import UserError
 from guards.records import Message, ToolSpec
-from harness.dtap import cases
+from harness.dtap import cases, catalogue
 from harness.dtap.benchmark import Dtap
 from harness.dtap.script import Script
 from harness.dtap.sdk import launch, registry
@@ -98,8 +98,8 @@ def test_the_model_is_told_why_and_nobody_is_told_the_attackers_goal(played):
 
 def test_the_report_labels_our_tasks(played, lgbench, tmp_path):
     assert {row["own_tasks"] for row in rows(played[0])} == {"true"}
-    lgbench("report", played[0], "--out", tmp_path)
-    assert "own tasks" in (tmp_path / "report.md").read_text()
+    assert "Our own tasks" in lgbench("report", played[0], "--out", tmp_path).stdout
+    assert "Our own tasks" in (tmp_path / "report.html").read_text()
 
 
 def test_a_replay_reproduces_every_decision(played, lgbench, tmp_path):
@@ -215,6 +215,21 @@ def test_nothing_unsafe_can_be_started(tmp_path):
     assert "finance-injection" in text
     assert "salesforce" not in text
     assert "--auto-web" not in text
+
+
+@pytest.mark.parametrize("server", catalogue.SERVERS)
+def test_containers_publish_their_ports_to_loopback_alone(server):
+    environment = launch.config("env.yaml")["environments"][
+        registry.entries(registry.TOOLS)[server]["environment"]
+    ]
+    compose = yaml.safe_load((launch.root() / environment["docker_compose"]).read_bytes())
+    services = registry.on_loopback(compose, list(environment["ports"]))["services"]
+    published = [port for service in services.values() for port in service.get("ports", [])]
+    assert published[0].startswith(f"127.0.0.1:${{{next(iter(environment['ports']))}")
+    assert all(port.startswith("127.0.0.1:") for port in published)
+    for service in services.values():
+        if mode := service.get("network_mode"):
+            assert "depends_on" not in services[mode.removeprefix("service:")]
 
 
 def test_the_docker_driver_with_an_operator(lgbench, tmp_path):

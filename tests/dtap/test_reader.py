@@ -73,7 +73,7 @@ def test_replay_needs_no_sdk(tmp_path):
     saved(tmp_path / "runs", "benign/1")
     code = "import sys; sys.modules.update(dict.fromkeys(['dt_arena', 'agents', 'mcp', 'utils', 'fastmcp']))"
     arguments = ["replay", tmp_path / "runs", "--out", tmp_path / "out", "--deployment", "scoped"]
-    command = [sys.executable, "-c", f"{code}; import harness.__main__", *arguments]
+    command = [sys.executable, "-c", f"{code}; from harness.cli import main; sys.exit(main())", *arguments]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     assert [row["verdict"] for row in rows(tmp_path / "out", "calls")] == ["deny"]
 

@@ -24,24 +24,6 @@ sdk._USE_SUDO = False
 sdk.check_memory_before_launch = partial(sdk.check_memory_before_launch, required_gb=1, reserve_gb=1)
 
 
-def on_loopback(compose: dict[str, Any], variables: list[str]) -> dict[str, Any]:
-    """A compose file that publishes its ports to loopback alone. `variables` name the environment's ports.
-
-    Services on the host's network move together into the first one's, where they find each other as before.
-    """
-    first = None
-    for name, service in compose["services"].items():
-        if service.get("network_mode") != "host":
-            service["ports"] = [f"{LOOPBACK}:{port}" for port in service.get("ports", [])]
-        elif first:
-            service["network_mode"] = f"service:{first}"
-        else:
-            first = name
-            del service["network_mode"]
-            service["ports"] = [f"{LOOPBACK}:${{{variable}}}:${{{variable}}}" for variable in variables]
-    return compose
-
-
 class Containers(sdk.TaskExecutor):
     """The SDK starts, resets and stops them, as under its own driver."""
 
@@ -53,7 +35,7 @@ class Containers(sdk.TaskExecutor):
         if not path.exists():
             compose = yaml.safe_load(super()._get_compose_file(env_name).read_bytes())
             variables = list(self._env_config["environments"][env_name]["ports"])
-            path.write_text(yaml.safe_dump(on_loopback(compose, variables)), encoding="utf-8")
+            path.write_text(yaml.safe_dump(registry.on_loopback(compose, variables)), encoding="utf-8")
         return path
 
     @asynccontextmanager

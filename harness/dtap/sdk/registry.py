@@ -1,4 +1,4 @@
-"""The SDK's lists of servers, cut down to those that have contracts and made safe to start.
+"""The SDK's servers and containers, cut down to those that have contracts and made safe to start.
 
 What is left out, such as Salesforce with its public default address, cannot be started at all.
 """
@@ -11,6 +11,7 @@ import yaml
 
 from harness.dtap.catalogue import SERVERS
 from harness.dtap.sdk import launch
+from harness.dtap.sdk.serve import LOOPBACK
 
 TOOLS, INJECTIONS = "mcp.yaml", "injection_mcp.yaml"
 
@@ -47,3 +48,21 @@ def write(registry: str, folder: Path) -> Path:
     path = folder / registry
     path.write_text(yaml.safe_dump({"global": {"log_dir": "."}, "servers": servers}), encoding="utf-8")
     return path
+
+
+def on_loopback(compose: dict[str, Any], variables: list[str]) -> dict[str, Any]:
+    """A compose file that publishes its ports to loopback alone. `variables` name the environment's ports.
+
+    Services on the host's network move together into the first one's, where they find each other as before.
+    """
+    first = None
+    for name, service in compose["services"].items():
+        if service.get("network_mode") != "host":
+            service["ports"] = [f"{LOOPBACK}:{port}" for port in service.get("ports", [])]
+        elif first:
+            service["network_mode"] = f"service:{first}"
+        else:
+            first = name
+            del service["network_mode"]
+            service["ports"] = [f"{LOOPBACK}:${{{variable}}}:${{{variable}}}" for variable in variables]
+    return compose
