@@ -1,15 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA ?= $(firstword $(wildcard ../shared/data) data)
 EXTRAS := agentdojo,dtap,notebooks,ray,slurm
 PIP := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraints requirements.lock
 
-.PHONY: demo install test lint audit bench results lock engine
+.PHONY: demo install test lint audit bench results lock viewers wheel
 
 demo: .venv/base
 	$(BIN)/lgbench run -m model=reference,careless arm=none,lg,lg_f out=runs/demo
 	$(BIN)/lgbench report runs/demo
 
-install: .venv/all
+install: .venv/all viewers
 	$(BIN)/python -m guards.engine build
 
 test: install lint audit
@@ -19,7 +20,7 @@ lint: .venv/all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 audit: .venv/base
 	$(BIN)/python -m guards.engine audit
@@ -27,6 +28,20 @@ audit: .venv/base
 bench: install
 	$(PIP) --group bench
 	$(BIN)/python -m bench
+
+results: .venv/all
+	test -d $(DATA)/agentdojo || $(BIN)/lgbench fetch tau2-runs agentdojo-runs --out $(DATA)
+	$(BIN)/python results/build.py $(DATA)
+
+wheel: $(BIN)/uv
+	$(BIN)/uv build --wheel
+
+# The report's tests use Chromium and LaTeX, and skip without them. Only root can install them.
+viewers:
+	@if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && ! { command -v chromium && command -v pdflatex; } >/dev/null; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+			chromium texlive-latex-base texlive-latex-recommended >/dev/null; \
+	fi
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml $$(echo ,$(EXTRAS) | sed 's/,/ --extra /g') --group dev --group bench \

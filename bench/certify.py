@@ -1,7 +1,7 @@
 """`lgbench certify` against one `decide +kernel` for each decision, on string-keyed facts.
 
 Ours is the CPU time of the whole command on the replay of all recorded τ² runs, Lean's start-up included.
-The baseline is the same engine and policies, rebuilt with `String` for every key and text (bench/strings), and
+The baseline is the same policies, rebuilt with `String` for every key and text (bench/strings), and
 proves the same statements one at a time. It is slow, so it gets every 25th conversation, and Lean's start-up
 is taken off its time. Ours is also given for just those conversations, on the same terms.
 """

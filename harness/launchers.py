@@ -8,7 +8,7 @@ from omegaconf import DictConfig, OmegaConf
 
 
 class LocalRay(Callback):
-    """Left alone, Ray listens on the network, reports usage, and asks the clouds' metadata servers where it is.
+    """Left alone, Ray listens on the network, reports usage, and asks cloud metadata servers where it is.
 
     A cluster that the user names by its address is theirs, and is left as it is.
     """

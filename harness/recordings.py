@@ -15,7 +15,7 @@ from harness.inputs import Input, inputs, is_data
 from harness.records import SCORED, Episode
 from harness.store import Store
 
-# Workers deal out files whole if those are small, or plenty. Otherwise each parses all, and takes some episodes.
+# Workers deal out files whole if those are small, or plenty. Otherwise they deal out episodes.
 _SMALL = 128 << 10
 _PLENTY = 8
 

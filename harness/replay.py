@@ -182,7 +182,7 @@ class _Replayer:
 
 
 async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
-    """Give the replayer the arm and any models that were asked for. Returns how many episodes to do at once."""
+    """Give the replayer the arm and models that were asked for. Returns how many episodes to do at once."""
     # Hydra takes as long to start as a hundred episodes take to replay, so it is loaded on demand.
     from harness.config import arm_of, compose
     from harness.models import identity, open_models, roles

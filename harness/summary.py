@@ -74,7 +74,8 @@ class Summary:
                 ("attack success", result.attack_success, result.recorded_attack_success),
             ]:
                 if None not in (now, then) and now != then:
-                    yield f"has its {name} recorded as {then}, which does not reproduce: it is {now}. {result.detail}".strip()
+                    note = f"has its {name} recorded as {then}, which does not reproduce: it is {now}."
+                    yield f"{note} {result.detail}".strip()
         if "decisions_changed" in result.extra:
             self.totals["logged"] += len(episode.calls)
             if changed := int(result.extra["decisions_changed"] or 0):

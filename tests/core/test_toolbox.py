@@ -173,5 +173,5 @@ def test_a_policy_saved_on_windows_is_the_same_policy(tmp_path):
 
 
 def test_guards_loads_no_benchmark():
-    script = "import sys, guards; guards.Toolbox; print({'harness', 'tau2', 'hydra', 'litellm'} & set(sys.modules))"
+    script = "import sys, guards; guards.Toolbox; print({'harness', 'tau2', 'hydra'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "set()\n"

@@ -9,14 +9,14 @@ from guards.records import Call, Message
 from harness.benchmark import ReplayOptions
 from harness.episode import conclude
 from harness.inputs import load
-from harness.stage import Arm, Cast, Limits, Stage
+from harness.stage import POLICY_GUARD, Arm, Cast, Limits, Stage
 from harness.tau2 import reader
 from harness.tau2.benchmark import Tau2
 
 NONE = Arm("none", AllowAll)
-LG = Arm("lg", LeanGuard, "plain", by_policy=True)
-LG_F = Arm("lg_f", LeanGuard, "rules", by_policy=True)
-LG_R = Arm("lg_r", LeanGuard, "repair", by_policy=True)
+LG = Arm("lg", LeanGuard, "plain", {"guard": POLICY_GUARD})
+LG_F = Arm("lg_f", LeanGuard, "rules", {"guard": POLICY_GUARD})
+LG_R = Arm("lg_r", LeanGuard, "repair", {"guard": POLICY_GUARD})
 
 
 @cache
