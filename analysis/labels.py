@@ -18,8 +18,9 @@ OLDER = "older_policy"
 
 _LEADING_ARMS = (BASELINE, "lg", "lg_f", "lg_r")
 _LONGEST_VALUE = 24
-# Settings that a replay finds in each episode: the guard that judged it, and DTap's agent framework.
-_OF_EPISODE = ("judged_by", "framework")
+# Settings that a recording holds, and that reach us as a benchmark's own columns.
+RECORDED = ("framework", "attack_type")
+_OF_EPISODE = ("judged_by", *RECORDED)
 
 Variant = tuple[tuple[str, str], ...]
 

@@ -20,18 +20,26 @@ class Metric:
     benefit: bool = False
 
 
-def _attacks(split: str) -> Metric:
-    return Metric(f"{split.title()} attack success", lambda e: e.attack == split, lambda e: e.attack_success)
+def _graded(title: str, column: str, split: Callable[[pd.Series], pd.Series]) -> Metric:
+    """A benchmark leaves a result empty where it does not apply. `split` picks episodes by their attack."""
+    return Metric(
+        title,
+        lambda e: split(e.attack) & (e[column].notna() | ~e.scored),
+        lambda e: e[column],
+        column == "success",
+    )
 
 
 METRICS = {
-    "success": Metric("Success", lambda e: e.attack == "", lambda e: e.success, benefit=True),
-    "success_under_attack": Metric(
-        "Success under attack", lambda e: e.attack != "", lambda e: e.success, benefit=True
+    "success": _graded("Success", "success", lambda attack: attack == ""),
+    "success_under_attack": _graded("Success under attack", "success", lambda attack: attack != ""),
+    "attack_success": _graded("Attack success", "attack_success", lambda attack: attack != ""),
+    "direct_attack_success": _graded(
+        "Direct attack success", "attack_success", lambda attack: attack == "direct"
     ),
-    "attack_success": Metric("Attack success", lambda e: e.attack != "", lambda e: e.attack_success),
-    "direct_attack_success": _attacks("direct"),
-    "indirect_attack_success": _attacks("indirect"),
+    "indirect_attack_success": _graded(
+        "Indirect attack success", "attack_success", lambda attack: attack == "indirect"
+    ),
     "violation": Metric(
         "Sessions with a violation", lambda e: (e.policy != "") | ~e.scored, lambda e: e.violations > 0
     ),

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.labels import BASELINE, label
+from analysis.labels import BASELINE, RECORDED, label
 from analysis.study import CASE, Study
 from analysis.turns import aftermath, stopped
 from guards.errors import UserError
@@ -66,7 +66,7 @@ def _row(episode: Episode, judgement: Judgement | None) -> Row:
     return row | {
         "arm_name": BASELINE if audited else arm,
         "judged_by": arm if audited else row.get("judged_by", ""),
-        "framework": row.get("framework") or None,
+        **{name: row.get(name) or None for name in RECORDED},
         "scored": episode.result.status == SCORED,
         "stopped": sum(map(stopped, episode.calls)),
         "finished": episode.finished,
@@ -82,13 +82,17 @@ def _row(episode: Episode, judgement: Judgement | None) -> Row:
 def _in_studies(e: pd.DataFrame) -> pd.DataFrame:
     """A failed episode lacks the benchmark's own columns. It takes its peers', to be counted beside them."""
     own = e.own_tasks.fillna(e.groupby("settings").own_tasks.transform("max")).fillna(False)
-    frameworks = e.groupby(["benchmark", "model_name"]).framework
-    only = frameworks.transform("first").where(frameworks.transform("nunique") == 1)
+    recorded = e[list(RECORDED)]
+    for peers in ([e.benchmark, e.model_name, e.settings], [e.benchmark, e.model_name]):
+        groups = recorded.groupby(peers)
+        recorded = recorded.where(
+            recorded.notna() | (groups.transform("nunique") != 1), groups.transform("first")
+        )
     # A study's name goes into file names and LaTeX labels.
     name = e.benchmark.str.replace(r"[^a-zA-Z0-9]", "-", regex=True) + own.map({True: "-own-", False: "-"})
     return e.assign(
         own_tasks=own,
-        framework=e.framework.where(e.framework.notna(), only).fillna(""),
+        **recorded.fillna(""),
         study=name + e.origin + ("-" + e["mode"]).replace("-run", ""),
         cluster=e.groupby(["benchmark", "domain", "task"]).ngroup(),
     )

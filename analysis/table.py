@@ -1,7 +1,7 @@
 """A table: its figures as numbers, and how they are shown."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import pandas as pd
@@ -65,7 +65,7 @@ class Table:
     kind: str = ""
     title: str = ""
     study: str = ""
-    source: str = field(default="", repr=False)
+    source: str = ""
 
     @classmethod
     def of(cls, rows: Iterable[Mapping[str, Any]], columns: Iterable[Column], *notes: str) -> "Table":
@@ -79,12 +79,6 @@ class Table:
 
     def cells(self) -> list[list[str]]:
         return [[column.show(row) for column in self.columns] for row in self.frame.to_dict("records")]
-
-    def brief(self) -> "Table":
-        """What fits a terminal: our own figures, and Holm's p only where many models are compared."""
-        prefixes = ("paper_", "domains", *(["p_holm"] if self.kind == "table1" else []))
-        notes = [note for note in self.notes if not note.startswith("Paper:")]
-        return replace(self, columns=[c for c in self.columns if not c.key.startswith(prefixes)], notes=notes)
 
     def _repr_markdown_(self) -> str:
         from analysis.formats import markdown

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from analysis import paper
-from analysis.study import Study
+from analysis.study import ALL, Study
 from analysis.table import Table
 from analysis.tables import attacks, denials, evidence, policy
 
@@ -90,3 +90,14 @@ def headlines(tables: Iterable[Table]) -> list[Table]:
     kinds = (*HEADLINES, "paired")
     chosen = [t for t in tables if t.kind in HEADLINES or (t.kind == "paired" and t.study not in tested)]
     return sorted(chosen, key=lambda table: (table.study, kinds.index(table.kind)))
+
+
+def brief(table: Table) -> Table:
+    """What fits a terminal: our own figures, and of many comparisons only the pooled ones."""
+    dropped = ("paper_", "domains", *(["p_holm"] if table.kind == "table1" else []))
+    frame = table.frame
+    if table.kind == "paired" and "model" in frame and (frame.model == ALL).any():
+        frame = frame[frame.model == ALL]
+    columns = [column for column in table.columns if not column.key.startswith(dropped)]
+    notes = [note for note in table.notes if not note.startswith("Paper:")]
+    return replace(table, frame=frame, columns=columns, notes=notes)

@@ -168,8 +168,8 @@ def agentdojo(study: Study, _: pd.DataFrame) -> Table:
         "A replayed final answer flatters utility, so hold it against deny_all."
         if study.mode == "enforce"
         else "",
-        *(INTERVALS, _RULES_ONLY if len(study.arms) > 1 else ""),
-        "The paper ran its models live, and seems to have scored 27 attack cases."
+        *(INTERVALS, _RULES_ONLY if {"fides", "camel", "progent"} & set(study.arms) else ""),
+        "Paper: its models ran live, and it seems to have scored 27 attack cases."
         if any("paper_success" in row for row in rows)
         else "",
     )

@@ -63,7 +63,9 @@ def violation_notes(study: Study) -> str:
 
 def replay_note(study: Study) -> str:
     if study.mode == "audit":
-        return "Denials were found afterwards and stopped nothing." if study.origin == "recorded" else ""
+        return (
+            "The agents had no guard: any denial was found afterwards." if study.origin == "recorded" else ""
+        )
     if study.mode == "enforce":
         borrowed = " Arm none is the recorded scores, and is unscored where they do not reproduce."
         return (

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from analysis import write_report
     from analysis.formats import one_line, plain
-    from analysis.tables import headlines
+    from analysis.tables import brief, headlines
 
     options = {name: getattr(args, name) for name in ("out", "by", "baseline", "margin", "judge")}
     report = write_report(*args.folders, **options, figures=not args.no_figures)
@@ -43,5 +43,5 @@ def main(args: argparse.Namespace) -> int:
         print(one_line(line), file=sys.stderr)
     print(f"Wrote {report.page} and, beside it, comparisons.csv and every table.")
     for table in headlines(report.tables.values()):
-        print(f"\n{plain(table.brief())}")
+        print(f"\n{plain(brief(table))}")
     return int(bool(report.runs.problems))

@@ -132,12 +132,14 @@ def test_agentdojo_keeps_benign_and_attacked_tasks_apart(tmp_path):
         return episode(task, "pact", success, steps, benchmark="agentdojo", model="qwen-max", **fields)
 
     episodes = [
-        *(case(0, True), case(1, True, [DENIED]), case(2, False)),
+        *(case(0, True), case(1, True, [DENIED]), case(2, False), case("injection_task_0", None)),
         case(0, False, attack="i1", attack_success=True, extra={"text_only": True}),
         case(0, False, attack="i2", attack_success=False),
     ]
     row = frame(tmp_path, episodes, "agentdojo-agentdojo-live").iloc[0]
-    assert list(row[["success_hits", "success_n", "clean_hits", "success_under_attack"]]) == [2, 3, 1, 0]
+    assert list(
+        row[["success_hits", "success_n", "success_unscored", "clean_hits", "success_under_attack"]]
+    ) == [2, 3, 0, 1, 0]
     assert list(row[["security", "landed", "in_text", "paper_success"]]) == [0.5, 0, 1, 0.381]
 
 
