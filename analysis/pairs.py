@@ -17,6 +17,7 @@ from guards.errors import UserError
 By = Literal["arm", "model", "source"]
 
 MARGIN = 0.05
+MOST_SIDES = 50
 COLUMNS = (
     *("metric", "model", "domain", "a", "b", "n", "only_a", "only_b", "diff", "low", "high", "p", "p_holm"),
     *("study", "benchmark", "origin", "mode", "by", "tasks", "rate_a", "rate_b", "test", "detectable"),
@@ -77,10 +78,15 @@ def _is(name: str, label: str) -> bool:
     return label == name or label.startswith(f"{name} (") or label.endswith(f"/{name}")
 
 
-def _share_tasks(left: pd.DataFrame, right: pd.DataFrame) -> bool:
-    """Whether two sets of episodes look like one experiment: most tasks of each are the other's too."""
-    first, second = set(left.cluster), set(right.cluster)
-    return 2 * len(first & second) > max(len(first), len(second))
+def _share_tasks(left: pd.DataFrame, right: pd.DataFrame, alone: bool) -> bool:
+    """Whether two sides look like one experiment: in the domains of both, most tasks of each are the other's.
+
+    If they are `alone` in the report, any shared task will do.
+    """
+    first, second = (
+        set(one.cluster[one.domain.isin(other.domain)]) for one, other in ((left, right), (right, left))
+    )
+    return len(first & second) > (0 if alone else max(len(first), len(second)) / 2)
 
 
 def _side_contrasts(study: Study, by: By, baseline: str | None) -> Iterator[_Contrast]:
@@ -88,12 +94,16 @@ def _side_contrasts(study: Study, by: By, baseline: str | None) -> Iterator[_Con
     for arm, episodes in study.stored.groupby("arm"):
         if by == "source":
             episodes = episodes.assign(repeat=episodes.groupby(["source", *CASE, "trial"]).cumcount())
+        if (count := episodes[by].nunique()) > MOST_SIDES:
+            raise UserError(
+                f"{study.name} has {count} {by}s, and at most {MOST_SIDES} can be compared. Give fewer, or --by arm."
+            )
         sides = dict(list(episodes.groupby(by)))
         suffix = f" under {arm}" if study.stored.arm.nunique() > 1 else ""
         for a, b in combinations(sorted(sides, key=lambda name: (len(name), name)), 2):
-            if baseline is not None and _is(baseline, b):
+            if baseline and _is(baseline, b):
                 a, b = b, a
-            if _share_tasks(sides[a], sides[b]) if baseline is None else _is(baseline, a):
+            if _is(baseline, a) if baseline else _share_tasks(sides[a], sides[b], len(sides) == 2):
                 yield _Contrast(by, a + suffix, b + suffix, sides[a], sides[b])
 
 
@@ -104,7 +114,10 @@ def _contrasts(study: Study, by: By | None, baseline: str | None) -> Iterator[_C
         if by is None:
             return
     elif by is None and study.origin == "recorded" and study.mode == "audit":
-        by = "model" if len(study.models) > 1 else "source" if study.benchmark == "tau2" else None
+        # Recordings have no arms. Those of one model can be compared only if they repeat each other.
+        by = "model" if len(study.models) > 1 else "source"
+        if study.stored[by].nunique() > MOST_SIDES or (by == "source" and not study.stored["repeat"].any()):
+            return
     if by in (None, "arm"):
         yield from _arm_contrasts(study, baseline or BASELINE)
     else:

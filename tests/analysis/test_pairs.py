@@ -175,6 +175,13 @@ def test_two_files_of_one_model_are_compared_as_two_arms(tmp_path):
     assert overall(runs, baseline="b.json")[["a", "only_a"]].values.tolist() == [["runs/b.json", 1]]
 
 
+def test_a_file_for_each_episode_is_not_compared_with_every_other(tmp_path):
+    runs = analysis.load(save(tmp_path, [episode(0, "lg", source=f"{n}.json", **AUDIT) for n in range(60)]))
+    assert analysis.compare(runs).empty
+    with pytest.raises(UserError, match="60 sources"):
+        analysis.compare(runs, by="source")
+
+
 def test_an_enforced_replay_is_paired_with_its_own_recorded_scores(tmp_path):
     episodes = [
         episode(0, "lg", False, DENIED, recorded_success=True, **ENFORCE),
