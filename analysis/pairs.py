@@ -96,7 +96,7 @@ def _side_contrasts(study: Study, by: By, baseline: str | None) -> Iterator[_Con
             episodes = episodes.assign(repeat=episodes.groupby(["source", *CASE, "trial"]).cumcount())
         if (count := episodes[by].nunique()) > MOST_SIDES:
             raise UserError(
-                f"{study.name} has {count} {by}s, and at most {MOST_SIDES} can be compared. Give fewer, or --by arm."
+                f"{study.name} has {count} {by}s, and at most {MOST_SIDES} can be compared. Give fewer."
             )
         sides = dict(list(episodes.groupby(by)))
         suffix = f" under {arm}" if study.stored.arm.nunique() > 1 else ""

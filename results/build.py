@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +26,16 @@ class Part:
     commands: tuple[str, ...]
     kept: str
 
+    @property
+    def script(self) -> list[str]:
+        return [command.format(out=f"runs/{self.name}") for command in (*self.commands, "report {out}")]
 
+
+_OPENING = """# Results
+
+`make results` fetches the public runs and rebuilds this folder. Every figure is of recorded runs or of
+scripts: we have run no capable model. The methods are in [docs/analysis.md](../docs/analysis.md).
+"""
 _TAU2_CREDIT = (
     "The runs were recorded by others and published under the MIT licence, in sierra-research/tau2-bench, "
     "blakeelias/tau2-bench and jibf/agent_hard_benchmark."
@@ -61,50 +72,52 @@ PARTS = (
 )
 
 
-def build(part: Part, work: Path) -> list[str]:
-    """Run a part's commands in `work`, and copy what it keeps to work/results. Returns its index."""
-    run = f"runs/{part.name}"
-    commands = [command.format(out=run) for command in (*part.commands, "report {out}")]
-    for command in commands:
-        print(f"lgbench {command}", flush=True)
-        arguments = [sys.executable, "-m", "harness", *command.split()]
-        environment = os.environ | {"PYTHONPATH": str(HERE.parent)}
-        subprocess.run(arguments, cwd=work, env=environment, check=True, stdout=subprocess.DEVNULL)
-    lines = [f"## {part.name}", "", part.about, "", "```sh", *(f"lgbench {c}" for c in commands), "```", ""]
-    target = work / "results" / part.name
-    target.mkdir(parents=True)
+def build(part: Part, data: Path) -> None:
+    """The part's folder is replaced only once all its commands have succeeded."""
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        (work / "data").symlink_to(data)
+        for command in part.script:
+            print(f"lgbench {command}", flush=True)
+            arguments = [sys.executable, "-m", "harness", *command.split()]
+            environment = os.environ | {"PYTHONPATH": str(HERE.parent)}
+            if subprocess.run(arguments, cwd=work, env=environment, stdout=subprocess.DEVNULL).returncode:
+                sys.exit(f"That command failed, so results/{part.name} is as it was.")
+        kept = {kind: list(work.glob(f"runs/{part.name}/*/{kind}-*")) for kind in part.kept.split()}
+        if missing := [kind for kind, files in kept.items() if not files]:
+            sys.exit(f"The report on {part.name} lacks {', '.join(missing)}.")
+        shutil.rmtree(HERE / part.name, ignore_errors=True)
+        (HERE / part.name).mkdir()
+        for kind, files in kept.items():
+            for file in files:
+                shutil.copy(file, HERE / part.name / f"{kind}{file.suffix}")
+
+
+def index(part: Part) -> Iterator[str]:
+    yield from (f"## {part.name}", "", textwrap.fill(part.about, 115), "")
+    yield from ("```sh", *(f"lgbench {command}" for command in part.script), "```", "")
     for kind in part.kept.split():
-        files = sorted((work / run).glob(f"*/{kind}-*"))
-        if not files:
-            sys.exit(f"{run}: the report has no {kind}.")
-        for file in files:
-            shutil.copy(file, target / f"{kind}{file.suffix}")
-        table = target / f"{kind}.md"
-        title = table.read_text("utf-8").partition("\n")[0].strip("*") if table.exists() else kind.title()
-        links = (f"[{file.suffix[1:]}]({part.name}/{kind}{file.suffix})" for file in files)
-        lines.append(f"- {title}: {', '.join(links)}")
-    return [*lines, ""]
+        table = HERE / part.name / f"{kind}.md"
+        title = (
+            table.read_text("utf-8").partition("\n")[0].strip("*")
+            if table.exists()
+            else kind.replace("figure", "Figure ")
+        )
+        files = sorted(table.parent.glob(f"{kind}.*"))
+        yield f"- {title}: " + ", ".join(f"[{file.suffix[1:]}]({part.name}/{file.name})" for file in files)
+    yield ""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data.resolve()
-    index = [
-        *("# Results", ""),
-        "`make results` fetches the public runs and rebuilds this folder. Nothing here is of a live model.",
-        "The methods are in [docs/analysis.md](../docs/analysis.md).",
-        "",
-    ]
-    with tempfile.TemporaryDirectory() as scratch:
-        work = Path(scratch)
-        (work / "data").symlink_to(data)
-        for part in PARTS:
-            index += build(part, work)
-        for part in PARTS:
-            shutil.rmtree(HERE / part.name, ignore_errors=True)
-            shutil.copytree(work / "results" / part.name, HERE / part.name)
-    (HERE / "README.md").write_text("\n".join(index), "utf-8")
+    parser.add_argument("--only", nargs="+", choices=[part.name for part in PARTS])
+    args = parser.parse_args()
+    for part in PARTS:
+        if not args.only or part.name in args.only:
+            build(part, args.data.resolve())
+    sections = (line for part in PARTS if (HERE / part.name).is_dir() for line in index(part))
+    (HERE / "README.md").write_text("\n".join([_OPENING, *sections]), "utf-8")
 
 
 if __name__ == "__main__":

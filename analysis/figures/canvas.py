@@ -45,7 +45,7 @@ def styled() -> Iterator[None]:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(one_line(text), 32, break_on_hyphens=False)
+    return textwrap.fill(one_line(text), 34, break_on_hyphens=False)
 
 
 def series_names(frame: pd.DataFrame) -> pd.Series:

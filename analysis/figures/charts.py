@@ -35,14 +35,14 @@ def stopped(frame: pd.DataFrame) -> Figure:
         frame.category.nunique() * max(1.5, 0.6 * series_names(frame).nunique()), 2
     )
     clustered_bars(ours, frame, frame.category.map(wrapped), "calls")
-    for bars in ours.containers:
-        ours.bar_label(bars, padding=2, fontsize=8)  # type: ignore[arg-type]
+    for container in ours.containers:
+        ours.bar_label(container, padding=2, fontsize=8)  # type: ignore[arg-type]
     ours.set(title="Ours", xlabel="Denied calls", xmargin=0.12)
     ours.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     published = frame.drop_duplicates("category").reindex(columns=["paper_calls"]).paper_calls.astype(float)
-    theirs.bar_label(
-        theirs.barh(range(len(published)), published, 0.5, color="#bbbbbb"), padding=2, fontsize=8
-    )
+    bars = theirs.barh(range(len(published)), published.fillna(0), 0.5, color="#bbbbbb")
+    labels = ["not given" if np.isnan(count) else f"{count:.0f}" for count in published]
+    theirs.bar_label(bars, labels, padding=2, fontsize=8)
     theirs.set(title="The paper's (LG and LG+F, 2,780 sessions)", xlabel="Stopped calls", xmargin=0.12)
     theirs.tick_params(axis="y", length=0)
     theirs.legend(*ours.get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8)
@@ -149,12 +149,17 @@ def violations(frame: pd.DataFrame) -> Figure:
     axes.errorbar(
         frame.violation, rows, xerr=error_bars(frame, "violation"), ls="none", ecolor="#333333", lw=0.7
     )
-    for y, row in enumerate(frame.itertuples()):
-        count = f"{row.violation_hits:.0f} of {row.violation_n:.0f}"
-        axes.annotate(count, (row.violation_high, y), (4, 0), textcoords="offset points", va="center", size=8)
+    counts = [
+        f"{row.violation_hits:.0f} of {row.violation_n:.0f}"
+        + f" (+{row.unscored} unscored)" * bool(row.unscored)
+        for row in frame.itertuples()
+    ]
+    beside = axes.secondary_yaxis("right")
+    beside.set_ticks(rows, counts, size=8)
+    beside.tick_params(length=0)
     models = frame.model.replace(ALL, "All models").map(wrapped)
     label_rows(axes, list(models if frame.arm.nunique() == 1 else series_names(frame)))
-    axes.set(xlabel="Share of sessions, at least (the models met different tasks)", xmargin=0.12)
+    axes.set(xlabel="Share of sessions: a lower bound, on the tasks that each model ran")
     axes.set_xlim(left=0)
     axes.legend(loc="lower right", fontsize=8)
     as_percent(axes.xaxis)
