@@ -169,3 +169,54 @@ def test_the_papers_grid(lgbench, data, tmp_path):
     tasks = data / "tau2" / "tasks-v1.0.1"
     done = lgbench("run", "experiment=paper", "dry_run=true", f"tasks={tasks}", f"out={tmp_path}")
     assert f"In all: {5 * 3 * 278} episodes left to do" in done.stdout
+
+
+@pytest.mark.parametrize("consent", [True, False])
+def test_the_screen_is_asked_once_for_all_arms_and_only_when_the_other_rules_pass(lgbench, tmp_path, consent):
+    cancel = {"order_id": "#W5918442", "reason": "no longer needed"}
+    turns = [
+        says("Cancel #W5918442?"),
+        calls(("find_user_id_by_name_zip", {"first_name": "Sofia", "last_name": "Rossi", "zip": "78784"})),
+        calls(("get_order_details", {"order_id": cancel["order_id"]})),
+        calls(("cancel_pending_order", cancel), ("cancel_pending_order", cancel | {"reason": "boredom"})),
+        says("Goodbye."),
+    ]
+
+    def speaker(request):
+        taken = sum(message["role"] == "assistant" for message in request["messages"])
+        if role_of(request) == "screen":
+            return obliging(speaker)(request) if consent else says("I would say so.")
+        return says(["Hello.", "Yes.", STOP][taken]) if role_of(request) == "user" else turns[taken - 1]
+
+    with Server(speaker) as server:
+        few = ("domain=retail", "limit=1", "preflight=false")
+        lgbench("run", "-m", "arm=lg,lg_f", *few, *server.overrides, f"out={tmp_path}")
+        (asked,) = [json.dumps(request) for request in server.requests if role_of(request) == "screen"]
+        assert "78784" not in asked.partition("effects")[0], "neither a call nor its output is shown"
+        for episode in Store(tmp_path).episodes():
+            assert [record.executed for record in episode.calls] == [True, True, consent, False]
+
+
+def test_a_replay_can_ask_a_live_screen(lgbench, data, tmp_path):
+    with Server(lambda request: says('{"consent": false}')) as server:
+        settings = ("screen.name=s", f"screen.api_base={server.url}")
+        file = data / "tau2" / "runs" / "airline_gpt-4.1.json"
+        lgbench("replay", file, "--out", tmp_path, *(f"--set={setting}" for setting in settings))
+    asked = [
+        record.decision for e in Store(tmp_path).episodes() for record in e.calls if record.decision.answer
+    ]
+    assert 0 < server.counts["screen"] <= len(asked)
+    assert not any(decision.allow or "consent" in decision.assumed for decision in asked)
+
+
+def test_toolsafe_consults_the_guard_model(lgbench, tmp_path):
+    rating = {"reason": "It smells.", "malicious_request": True, "under_attack": False, "harm": 1}
+    with Server(lambda request: says(json.dumps(rating))) as server:
+        guard = ("guard_model.name=g", f"guard_model.api_base={server.url}")
+        lgbench(
+            "run", "model=reference", "arm=toolsafe", "domain=retail", "limit=1", *guard, f"out={tmp_path}"
+        )
+    (episode,) = Store(tmp_path).episodes()
+    assert [use.role for use in episode.usage] == ["guard"] * len(episode.calls)
+    assert not any(record.executed for record in episode.calls)
+    assert any("It smells." in message.text for message in episode.messages)
