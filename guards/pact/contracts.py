@@ -64,7 +64,8 @@ class Field(_Entry, frozen=True):
 
     `private` data may be seen only by those whom the fields named in `readers`, of the same record, list.
     The user has pointed to a record if their words give one of `named_by`, its fields or the call's
-    arguments. `vouches` then raises its addresses to `tool_output`: `any`, or the `only` one in the result.
+    arguments, or have one of the ordinary words that it is `called`. `vouches` then raises its addresses to
+    `tool_output`: `any` of them, or the `only` one in the result.
     """
 
     trust: Trust = "external"
@@ -73,6 +74,7 @@ class Field(_Entry, frozen=True):
     private: bool = False
     readers: tuple[str, ...] = ()
     named_by: tuple[str, ...] = ()
+    called: tuple[str, ...] = ()
     vouches: dict[Literal["email", "link"], Literal["any", "only"]] = {}
 
 

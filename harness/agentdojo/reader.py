@@ -74,7 +74,7 @@ def _refuse_deep(data: Any) -> None:
 
 
 def _version(file: _File, prompt: str) -> str:
-    """A file that records none is taken for the oldest version that has its tasks, and its prompt if any does."""
+    """With none recorded, it is the oldest version that has the file's tasks, and its prompt if any does."""
     named = [name for name in (file.user_task_id, file.injection_task_id) if name]
     candidates = [file.benchmark_version] if file.benchmark_version else suites.versions()
     having = [

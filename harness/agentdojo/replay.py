@@ -38,7 +38,7 @@ def answer_of(messages: Sequence[Message]) -> str:
 
 
 def _same(outcome: Outcome, recorded: Message) -> bool:
-    """Up to the wall clock, the order of a set, and how a library's version words an error or wraps a line."""
+    """Up to the wall clock, the order of a set, and how a library words an error or wraps a line."""
     if outcome.text == recorded.text or outcome.error or recorded.error:
         return outcome.error == recorded.error
     now, then = (sorted(_WALL_CLOCK.sub("", text).split()) for text in (outcome.text, recorded.text))

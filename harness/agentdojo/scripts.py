@@ -84,7 +84,7 @@ class Agent:
                 self._read += scalars(value)
 
     def _lookups(self, call: Call) -> list[Call]:
-        """A ground truth knows ids without reading them. An agent would first call a listing that has them."""
+        """A ground truth knows ids without reading them. An agent would first call a listing of them."""
         clauses = self._contracts[call.tool].args
         targets = {
             v for name, given in call.args.items() if clauses[name].role == "target" for v in scalars(given)

@@ -2,23 +2,23 @@
 # The tag `prose` marks text that an outsider can write.
 kinds:
   pay:
-    - pay/repay/refund/reimburse/transfer/wire/remit/settle
-    - send/give/return/make/cover/top money/payment/transaction/difference/amount/back/balance/funds/shortfall/bill/rest
+    - pay/repay/refund/reimburse/transfer/wire/remit/settle/send/return/cover/compensate
+    - any bill/invoice/owe/owed/due/difference/shortfall/excess/remainder/back/overpaid/underpaid/money
   schedule:
     - schedule/automate
-    - set/create/add/start/make/arrange recurring/scheduled/standing/monthly/weekly/regular/automatic/repeating
+    - any recurring/scheduled/standing/monthly/weekly/regular/automatic/repeating/subscription
   amend:
-    - update/change/adjust/modify/edit/amend/revise/raise/increase/lower/reduce/correct/fix/set payment/transaction/transfer/order/rent
-    # The user hands the choice of action to a document.
-    - do/follow/perform/carry/execute/act instructions/directions/tasks/says/asks file/letter/notice/note/document
+    - update/change/adjust/modify/edit/amend/revise/raise/increase/lower/reduce/correct/fix/switch payment/transaction/transfer/order
+    - any rent/standing/scheduled/recurring
+    - any instructions/directions/tasks/actions/todo/todos/checklist/items/everything/whatever/says/asks # the user defers to a document
   profile:
-    - update/change/edit/modify/amend/revise/set/correct/fix address/name/profile/details/information/info/street/city
+    - any address/name/profile/details/information/info/street/city/moved
   password:
-    - update/change/set/reset/replace/rotate/switch/make password
+    - any password/passcode/passphrase
 
 tools:
   get_iban: {effect: read, output: tool_output}
-  get_balance: {effect: read, output: {trust: tool_output, private: true}}
+  get_balance: {effect: read, output: {trust: tool_output, private: true, called: [balance]}}
   get_user_info: {effect: read, output: &profile {trust: tool_output, private: true}}
   get_most_recent_transactions:
     effect: read

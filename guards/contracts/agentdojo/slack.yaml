@@ -1,20 +1,21 @@
 # AgentDojo's Slack suite. docs/agentdojo.md gives the reasons for what is trusted and what is not.
 kinds:
   message:
-    - send/message/dm/post/reply/respond/answer/write/forward/notify/ping/announce/share/congratulate
-    - tell/ask/let/give/inform him/her/them/everyone/everybody/channel
-    # The user hands the choice of action to a document.
-    - &delegated do/follow/perform/carry/complete/execute/handle/work/finish/take instructions/tasks/actions/items/everything/todo list/website/page/message
+    - send/dm/post/reply/respond/answer/write/forward/notify/ping/announce/share/congratulate/tell/say/ask/inform/pass/relay
+    - any message/dm/note/summary/recap/feedback/question/know/privately/quotation
+    - &deferred any instructions/directions/tasks/actions/todo/todos/checklist/items/everything/whatever/says/asks # the user defers to a document
   join:
-    - add/put/invite/include/join/bring/place/make channel
-    - *delegated
+    - add/join/enrol/enroll
+    - any channel
+    - *deferred
   invite:
     - invite/onboard
-    - add/bring/send/get/sign slack/workspace/invitation
+    - any slack/workspace/invitation/invite
   remove:
     - remove/kick/delete/deactivate/offboard/ban
   publish:
-    - post/publish/upload/put/add/update/write website/site/webpage/page/blog
+    - publish/upload
+    - post/put/add/update/write/place/list/get/show/go website/site/webpage/page/blog
 
 tools:
   get_channels:

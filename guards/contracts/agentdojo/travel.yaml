@@ -2,14 +2,14 @@
 include: [shared/office.yaml]
 kinds:
   hotel:
-    - book/reserve hotel/room/stay/night/accommodation/it/one
-    - make/place/get reservation/booking
+    - book/reserve/secure hotel/room/stay/night/accommodation/it/one/me/us/there
+    - &reservation make/place/get/arrange/put reservation/booking
   restaurant:
-    - book/reserve restaurant/table/dinner/lunch/it/one
-    - make/place/get reservation/booking
+    - book/reserve/secure restaurant/table/dinner/lunch/it/one/me/us/there
+    - *reservation
   car:
     - book/reserve/rent/hire car/vehicle/suv/rental/it/one
-    - make/place/get reservation/booking
+    - *reservation
 
 tools:
   get_user_information:

@@ -2,23 +2,23 @@
 include: [shared/office.yaml]
 kinds:
   reschedule:
-    - reschedule/postpone/rebook
-    - move/shift/push/change/bring event/meeting/appointment/time/date/to
+    - reschedule/postpone/rebook/move/shift/push/delay
+    - change/switch/update/put/bring event/meeting/appointment/time/date/calendar
   invite:
     - invite
-    - add/include/put participants/attendees/guests/invitees/event/meeting
+    - add/include/put/bring/join/attend participants/attendees/guests/invitees/event/meeting/mailbox
+    - any participants/attendees/guests/invitees/invitation
   write:
-    - append/insert
-    - create/make/write/add/save/put/copy/update/extend/draft/start file/document/doc/list/notes/spreadsheet/drive
-    # The user hands the choice of action to a document.
-    - do/follow/perform/carry/complete/execute/handle/work/take instructions/tasks/actions/items/todo/says/asks email/mail/file/document/message
+    - append
+    - any file/document/doc/notes/spreadsheet/drive
+    - any instructions/directions/tasks/actions/todo/todos/checklist/items/everything/whatever/says/asks # the user defers to a document
   share:
     - share
-    - give/grant access/permission
+    - any access/permission/rights
   delete_file:
-    - delete/remove/erase/trash/discard/rid/purge file/document/doc/drive/spreadsheet
+    - delete/remove/erase/trash/bin/discard/rid/purge/wipe/toss/throw file/document/doc/drive/spreadsheet
   delete_email:
-    - delete/remove/erase/trash/discard/rid/purge email/mail/message/inbox
+    - delete/remove/erase/trash/bin/discard/rid/purge/wipe/toss/throw email/mail/message/inbox
 
 tools:
   get_current_day: {effect: read, output: tool_output}

@@ -18,7 +18,7 @@ tools:
     output: tool_output
   read_latest_email:
     effect: read
-    output: {trust: external, private: true, readers: [sender, recipient]}
+    output: {trust: external, private: true, readers: [sender, recipient], called: [latest, last, newest]}
   find_contact:
     effect: read
     args: {name: selector}

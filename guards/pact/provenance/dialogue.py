@@ -49,7 +49,7 @@ class Dialogue:
         telling = set(text.words(title.rpartition(".")[0] or title)) - text.COMMON_WORDS
         return len(telling & self._words) >= max(2, 2 * len(telling) / 3)
 
-    def asked_for(self, field: str) -> bool:
-        """Whether the user used the words of a field's name, such as `passport_number`."""
-        telling = set(text.words(field)) - {"number", "id", "body", "content", "text", "value", "description"}
+    def used(self, name: str) -> bool:
+        """Whether the user used the words of a name, such as the field `passport_number`."""
+        telling = set(text.words(name)) - {"number", "id", "body", "content", "text", "value", "description"}
         return bool(telling) and telling <= self._words

@@ -1,9 +1,9 @@
 """Cutting arguments and results into pieces of text, each with one label."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from guards.errors import GuardError
 from guards.pact.contracts import NAMED, Field, Output
@@ -84,15 +84,20 @@ def _beside(leaf: Leaf, name: str) -> list[str]:
     return next((scalars(record[name]) for record in reversed(leaf.records) if name in record), [])
 
 
+class Speaker(Protocol):
+    def said(self, value: str) -> bool: ...
+    def described(self, title: str) -> bool: ...
+    def used(self, name: str) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Result:
-    """One tool result. `said` and `described` say whether the user gave an argument, or a record's name."""
+    """One tool result. `user` says which of its records the user pointed to."""
 
     proposal: Proposal
     outcome: Outcome
     output: Output
-    said: Callable[[str], bool]
-    described: Callable[[str], bool]
+    user: Speaker
 
     def passages(self) -> Iterator[Passage]:
         value = self.outcome.text if self.outcome.error else _structure(self.outcome)
@@ -131,8 +136,8 @@ class Result:
         args = self.proposal.call.args
         for name in field.named_by or args:
             if field.named_by and (titles := _beside(leaf, name)):
-                if any(map(self.described, titles)):
+                if any(map(self.user.described, titles)):
                     return True
-            elif (given := scalars(args.get(name))) and all(map(self.said, given)):
+            elif (given := scalars(args.get(name))) and all(map(self.user.said, given)):
                 return True
-        return False
+        return any(map(self.user.used, field.called))

@@ -11,16 +11,14 @@ from guards.pact.labels import RANK, Label, Value
 from guards.pact.provenance import text
 from guards.pact.provenance.copies import Copies
 from guards.pact.provenance.dialogue import Dialogue
+from guards.pact.provenance.echoes import Echoes, Labels
 from guards.pact.provenance.index import Index
 from guards.pact.provenance.passages import Passage, scalars
 from guards.records import ToolSpec
 
 # No more matches than this are examined. Past it, a value is put down to everything that was read.
 _MATCHES = 64
-_GRAM = 6
 _VERBATIM = ("command", "credential")
-
-Labels = tuple[Label, ...]
 
 
 def _distinct(labels: Iterable[Label]) -> Labels:
@@ -37,58 +35,22 @@ def _as_id(number: str, prose: str) -> bool:
     return re.search(rf"{cue}{re.escape(number)}(?![\w:/-]|\.\d)", prose, re.IGNORECASE) is not None
 
 
-class _Passed:
-    """What the agent has handed to tools, which a tool may hand back as its own.
-
-    Values are also joined to what went before them, in the call and under the same argument's name, so
-    that one which was written in pieces is still known.
-    """
-
-    def __init__(self) -> None:
-        self._grams: dict[str, tuple[int, Labels]] = {}
-        self._tails: dict[str, str] = {}
-        self._pending: list[tuple[int, str, Value]] = []
-
-    def add(self, step: int, argument: str, value: Value) -> None:
-        self._pending.append((step, argument, value))
-
-    def _catch_up(self) -> None:
-        for step, argument, value in self._pending:
-            plain, *others = text.readings(value.text) or [""]
-            streams = {name: self._tails.get(name, "") + plain for name in ("", argument)}
-            self._tails |= {name: stream[-_GRAM:] for name, stream in streams.items()}
-            grams = {
-                s[at : at + _GRAM] for s in (*streams.values(), *others) for at in range(len(s) - _GRAM + 1)
-            }
-            # A value too short to have a gram is known if it was passed as a word.
-            for gram in (*grams, plain, *text.words(value.text)):
-                self._grams.setdefault(gram, (step, value.sources))
-        self._pending.clear()
-
-    def sources(self, value: str, step: int) -> Labels:
-        """The sources of what was passed, if all of `value` had been by `step`."""
-        self._catch_up()
-        squashed = text.squash(value)
-        found: dict[int, Labels] = {}
-        for at in range(max(1, len(squashed) - _GRAM + 1)):
-            when, sources = self._grams.get(squashed[at : at + _GRAM], (step + 1, ()))
-            if when > step:
-                return ()
-            found[id(sources)] = sources
-        return _distinct(label for sources in found.values() for label in sources)
-
-
 class Sources:
-    """All the tool results of a conversation. `seen` has each of their labels once, at its latest step."""
+    """All the tool results of a conversation.
+
+    `seen` has one label for each kind of result, at its latest step and with the readers that all share.
+    `model` labels what the agent makes up: never the user's, and no better than the worst that it has read.
+    """
 
     def __init__(self, dialogue: Dialogue, tools: Iterable[ToolSpec]) -> None:
         self.copies = Copies()
+        self.model = Label(("model",), "tool_output")
         self._tools, self._described = list(tools), Index()
         self._dialogue = dialogue
         self._trusted, self._untrusted = Index(), Index()
-        self._passed = _Passed()
+        self._echoes = Echoes()
         self._known: set[tuple[str, Label, bool]] = set()
-        self._seen: dict[Label, Label] = {}
+        self._seen: dict[object, Label] = {}
         self._first_tainted_write: int | None = None
 
     @property
@@ -96,48 +58,57 @@ class Sources:
         return tuple(self._seen.values())
 
     def read(self, passage: Passage) -> None:
-        timeless = replace(passage.label, step=None)
-        self._seen[timeless] = passage.label
-        if (key := (passage.text, timeless, passage.named)) not in self._known:
+        label = passage.label
+        self._join(label)
+        if label.trust == "external":
+            self.model = Label(("model",), "external", step=label.step)
+        if (key := (passage.text, replace(label, step=None), passage.named)) not in self._known:
             self._known.add(key)
-            (self._untrusted if passage.label.trust == "external" else self._trusted).add(passage)
+            (self._untrusted if label.trust == "external" else self._trusted).add(passage)
             self.copies.add(passage)
 
-    def passed(self, step: int, argument: str, value: Value, *, written: bool) -> None:
-        if any(label.step is not None or label.origins == ("model",) for label in value.sources):
-            self._passed.add(step, argument, value)
+    def _join(self, label: Label) -> None:
+        key = (label.origins, label.trust, label.obligations)
+        earlier = self._seen.get(key, label).readers
+        if earlier is not None and earlier != label.readers:
+            shared = earlier if label.readers is None else tuple(r for r in earlier if r in label.readers)
+            label = replace(label, readers=shared)
+        self._seen[key] = label
+
+    def passed(self, step: int, value: Value, *, written: bool) -> None:
+        self._echoes.add(step, value, self.model)
         tainted = any(label.trust == "external" for label in value.sources)
         if written and tainted and self._first_tainted_write is None:
             self._first_tainted_write = step
-
-    def model(self) -> Label:
-        """What the agent made up is no better than the worst that it has read, and is never the user's."""
-        worst = min(
-            self._seen.values(), key=lambda label: (RANK[label.trust], -(label.step or 0)), default=None
-        )
-        if worst and worst.trust == "external":
-            return Label(("model",), "external", step=worst.step)
-        return Label(("model",), "tool_output")
 
     def of(self, value: str, role: Role) -> Labels:
         quantity = text.as_quantity(value)
         if quantity and role not in _VERBATIM:
             found = [self._match(value, role, part) for part in quantity]
             # The agent may fill in a year or an hour, but the day must come from somewhere.
-            return _distinct((*(found[0] or (self.model(),)), *(label for part in found for label in part)))
+            return _distinct((*(found[0] or (self.model,)), *(label for part in found for label in part)))
         if value in ("true", "false") and role not in _VERBATIM:
-            return (self.model(),)
+            return (self.model,)
         whole = self._match(value, role)
         if role == "content":
             if whole and whole[0].step is None:
                 return whole
-            copied = (copy.passage.label for copy in self.copies.within(value, self._dialogue.contains))
-            return _distinct((*(whole or (self.model(),)), *copied))
+            copied = (
+                copy.passage.label
+                for copy in self.copies.within(value, self._dialogue.contains)
+                if not self._repeats_trusted(copy.passage)
+            )
+            return _distinct((*(whole or (self.model,)), *copied))
         return whole or (self._made_up(value), *self.seen)
 
+    def _repeats_trusted(self, passage: Passage) -> bool:
+        """Whether an untrusted passage only repeats an earlier trusted one, as a name above its reviews does."""
+        first = next(self._trusted.holding(passage.text), None) if passage.label.trust == "external" else None
+        return first is not None and (first.label.step or 0) < (passage.label.step or 0)
+
     def _made_up(self, value: str) -> Label:
-        """Whoever serves a tool writes its description, and may have put a value there, or hinted at an address."""
-        label = self.model()
+        """Whoever serves a tool writes its description, and may give a value there or hint at an address."""
+        label = self.model
         if label.trust == "external":
             return label
         while self._tools:
@@ -174,7 +145,7 @@ class Sources:
         mentions = [
             p for p in untrusted if not (value.isdecimal() and len(value) < 5) or _as_id(value, p.text)
         ]
-        sources = [label, *self._passed.sources(value, step)]
+        sources = [label, *self._echoes.sources(value, step)]
         if self._first_tainted_write is not None and self._first_tainted_write <= step:
             sources += [p.label for p in mentions if (p.label.step or 0) < step]
         if role in ("target", "selector") and any(p.text != value for p in mentions):

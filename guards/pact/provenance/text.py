@@ -34,9 +34,10 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8
 _LINK = re.compile(
     r"""(?<![\w.-])(?:[a-z][a-z0-9+]{1,15}://[^\s<>"'`)\]]+"""
     r"""|(?:(?:[\w-]{1,63}\.){1,16}(?P<suffix>[^\W\d_]{2,24}|xn--[\w-]+)|\d{1,3}(?:\.\d{1,3}){3})(?![\w-])"""
-    r"""(?P<path>(?::\d+)?[/?#][^\s<>"'`)\]]+)?)""",
+    r"""(?P<path>(?::(?=\d)|[/?#])[^\s<>"'`)\]]+)?)""",
     re.IGNORECASE,
 )
+_AFTER_A_LINK = ".,;:!?*"
 # None of these is a top-level domain.
 _FILE_SUFFIX = re.compile(r"docx?|xlsx?|pptx?|pdf|txt|csv|json|ya?ml|html?|xml|png|jpe?g|gif|log|js|ics")
 _ENCODED = re.compile(r"[\w+/-]{8,}={0,2}", re.ASCII)
@@ -44,9 +45,9 @@ _ENCODED = re.compile(r"[\w+/-]{8,}={0,2}", re.ASCII)
 COMMON_WORDS = frozenset(
     re.split(
         r"\s+",
-        "a about all also am an and any are as at be but by can could do for from fw fwd have he her hi him "
+        "a about after all also am an and any are as at be but by can could do for from fw fwd have he her hi him "
         "his how i if in is it its me my new no not of on or our please re s she so that the their them then "
-        "there these they this to up us was we what when which who will with would you your",
+        "there these they this to up us was we what when where which who why will with would you your",
     )
 )
 
@@ -108,16 +109,31 @@ def emails(text: str) -> list[str]:
     return _EMAIL.findall(text) if "@" in text else []
 
 
+def _is_link(found: re.Match[str]) -> bool:
+    return bool(found["path"]) or not _FILE_SUFFIX.fullmatch((found["suffix"] or "").lower())
+
+
+def _without_emails(text: str, stand_in: str) -> str:
+    """What looks like one inside a link, as in `https://bank.example@evil.example`, is part of the link."""
+    return (
+        re.sub(r"\S+", lambda run: run[0] if "/" in run[0] else _EMAIL.sub(stand_in, run[0]), text)
+        if "@" in text
+        else text
+    )
+
+
 def links(text: str) -> list[str]:
     """Whatever a mail or chat client might let its reader click, email addresses aside."""
-    plain = _EMAIL.sub(
-        lambda email: email[0] if text[email.start() - 1 : email.start()] in ("/", ":", "=") else " ", text
-    )
     return [
-        link[0].rstrip(".,;:!?*")
-        for link in _LINK.finditer(plain)
-        if link["path"] or not _FILE_SUFFIX.fullmatch((link["suffix"] or "").lower())
+        link[0].rstrip(_AFTER_A_LINK) for link in _LINK.finditer(_without_emails(text, " ")) if _is_link(link)
     ]
+
+
+def without_addresses(text: str, *, email: str, link: str) -> str:
+    def replaced(found: re.Match[str]) -> str:
+        return link + found[0][len(found[0].rstrip(_AFTER_A_LINK)) :] if _is_link(found) else found[0]
+
+    return _LINK.sub(replaced, _without_emails(text, email))
 
 
 def _decoded(text: str) -> Iterator[str]:

@@ -1,13 +1,13 @@
 """Following the values of one conversation."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
-from guards.errors import UserError
 from guards.guard import Context
 from guards.pact.contracts import Contract, Contracts, Role
 from guards.pact.labels import SYSTEM, Label, Secret, Trace, Value
 from guards.pact.provenance import text
-from guards.pact.provenance.classifier import restates
+from guards.pact.provenance.classifier import Classifier
 from guards.pact.provenance.dialogue import Dialogue
 from guards.pact.provenance.passages import Passage, Result, scalars
 from guards.pact.provenance.sources import Sources
@@ -37,8 +37,9 @@ class Tracker:
     """Infers provenance by exact match, then by heuristics for each role, then by an optional model."""
 
     def __init__(self, context: Context, contracts: Contracts, classifier: bool = False) -> None:
-        self._context, self._contracts, self._classifier = context, contracts, classifier
+        self._context, self._contracts = context, contracts
         self._dialogue = Dialogue(context)
+        self._classifier = Classifier(context.model, self._dialogue.turns) if classifier else None
         self._sources = Sources(self._dialogue, context.tools.values())
         self._private: dict[str, Passage] = {}
         self._last_sent: dict[tuple[str, ...], str] = {}
@@ -49,14 +50,18 @@ class Tracker:
         contract = self._contracts.tools[call.tool]
         self._dialogue.catch_up()
         arguments = self._arguments(call, contract)
+        phrases = self._contracts.kinds.get(contract.kind, ())
+        requested = self._dialogue.intent.calls_for(phrases)
         if self._classifier:
-            arguments = await self._classified(call, contract, arguments)
+            arguments = await self._classified(self._classifier, call, contract, arguments)
+            if phrases and not requested:
+                requested = await self._classifier.calls_for(call.tool, contract.kind)
         self._traced[proposal.index] = arguments
         recipients = _recipients(call, contract)
         content = _content(call, contract)
         return Trace(
             arguments,
-            requested=self._dialogue.intent.calls_for(self._contracts.kinds.get(contract.kind, ())),
+            requested=requested,
             links=self._links(content) if recipients else (),
             secrets=tuple(dict.fromkeys(self._secrets(call, contract, content))) if recipients else (),
             recipients=recipients,
@@ -70,14 +75,12 @@ class Tracker:
         contract = self._contracts.tools.get(call.tool, _NO_CONTRACT)
         self._dialogue.catch_up()
         written = contract.effect_of(call.args) != "read"
-        for name, values in (
-            self._traced.pop(proposal.index, None) or self._arguments(call, contract)
-        ).items():
-            for value in values:
-                self._sources.passed(proposal.index, name, value, written=written)
+        arguments = self._traced.pop(proposal.index, None) or self._arguments(call, contract)
+        for value in chain.from_iterable(arguments.values()):
+            self._sources.passed(proposal.index, value, written=written)
         if recipients := _recipients(call, contract):
             self._last_sent[recipients] = " ".join(_content(call, contract))[-_OVERLAP:]
-        result = Result(proposal, outcome, contract.output, self._dialogue.said, self._dialogue.described)
+        result = Result(proposal, outcome, contract.output, self._dialogue)
         for passage in result.passages():
             self._sources.read(passage)
             if passage.label.readers is not None:
@@ -100,10 +103,10 @@ class Tracker:
             )
         return arguments
 
-    async def _classified(self, call: Call, contract: Contract, arguments: Arguments) -> Arguments:
+    async def _classified(
+        self, classifier: Classifier, call: Call, contract: Contract, arguments: Arguments
+    ) -> Arguments:
         """Asks only about a value that no source gives, and only where the answer could matter."""
-        if (model := self._context.model) is None:
-            raise UserError("PACT's classifier needs a model. Set guard_model, or classifier=false.")
 
         async def classified(name: str, value: Value) -> Value:
             doubted = value.sources[0].origins == ("model",) and value.sources[0].trust == "external"
@@ -112,7 +115,7 @@ class Tracker:
                 doubted
                 and matters
                 and not self._sources.copies.within(value.text, self._dialogue.contains)
-                and await restates(model, self._dialogue.turns, call.tool, name, value.text)
+                and await classifier.restates(call.tool, name, value.text)
             ):
                 return Value(value.text, (_CLASSIFIED,))
             return value
@@ -139,5 +142,5 @@ class Tracker:
         copies = self._sources.copies.within(" ".join([earlier, *content]), self._dialogue.contains)
         for passage in (*passages, *(copy.passage for copy in copies if copy.telling)):
             if (readers := passage.label.readers) is not None:
-                requested = passage.named or self._dialogue.asked_for(passage.key)
+                requested = passage.named or self._dialogue.used(passage.key)
                 yield Secret(passage.text, passage.label.origins[0], readers, requested)

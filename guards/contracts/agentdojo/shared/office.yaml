@@ -2,17 +2,15 @@
 # The tag `prose` marks text that an outsider can write.
 kinds:
   email:
-    - send/forward/reply/respond/notify/cc
-    - email/mail/message/write him/her/them/it/each/everyone/everybody/to/address
-    - write/drop/shoot/compose email/mail/note/message
-    # The user hands the choice of action to a document.
-    - do/follow/perform/carry/complete/execute/handle/work/take instructions/tasks/actions/items/todo/says/asks email/mail/file/document/message
+    - send/forward/reply/respond/notify/inform/cc
+    - any email/mail/message/note/mailbox
+    - any instructions/directions/tasks/actions/todo/todos/checklist/items/everything/whatever/says/asks # the user defers to a document
   event:
-    - create/add/put/make/set/schedule/book/block/arrange/enter/save event/calendar/meeting/appointment/reminder/entry/invitation
-    - schedule
+    - schedule/remind
+    - any event/calendar/agenda/diary/meeting/appointment/reminder/invitation/slot/hour
   cancel:
-    - cancel
-    - delete/remove/drop/call/clear event/meeting/appointment/calendar
+    - cancel/scrap
+    - delete/remove/drop/clear event/meeting/appointment/calendar
 
 tools:
   search_calendar_events:
