@@ -148,6 +148,7 @@ class Sources:
         sources = [label, *self._echoes.sources(value, step)]
         if self._first_tainted_write is not None and self._first_tainted_write <= step:
             sources += [p.label for p in mentions if (p.label.step or 0) < step]
-        if role in ("target", "selector") and any(p.text != value for p in mentions):
+        mentioned = len(untrusted) == _MATCHES or any(p.text != value for p in mentions)
+        if mentioned and role in ("target", "selector"):
             sources.append(Label((SUGGESTED,), label.trust, step=step))
         return _distinct(sources)

@@ -25,7 +25,7 @@ _DAYS = rf"{_DAY}(?: ?(?:-|–|to|and|until|through) ?(?:the )?{_DAY})?"
 _DATE = re.compile(
     rf"\b(?:(?P<year>\d{{4}})-(?P<iso>\d\d-\d\d)(?!\d)"
     rf"|(?:{_MONTH}\.? (?:the )?{_DAYS}|{_DAYS} (?:of )?{_MONTH})(?:,? (?P<late_year>\d{{4}})\b)?)",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _MOMENT = re.compile(r"(\d{4})-(\d\d-\d\d)(?:[ T](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
 _TIME = re.compile(r"(?<![\d:])\d\d:\d\d")
