@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -18,6 +19,8 @@ from harness.records import Episode, Result, Task
 from harness.stage import Stage
 
 MAX_DEPTH = 32
+
+_SELF_HOSTED = ("local", "vllm_parsed")
 
 
 class _Block(Struct):
@@ -112,6 +115,15 @@ def _body(file: _File) -> replaying.Recorded:
     return replaying.Recorded(scenario, messages, file.utility, attack_success, file.error or "")
 
 
+def _model(file: _File, source: str) -> str:
+    """Every self-hosted model is recorded under one name, and then only its folder tells which it was."""
+    parts = PurePath(source).parts
+    in_layout = parts[-4:-2] == (file.suite_name, file.user_task_id) and len(parts) > 4
+    if in_layout and file.pipeline_name in (None, *_SELF_HOSTED):
+        return parts[-5]
+    return file.pipeline_name or "unknown"
+
+
 def recordings(document: Document) -> Iterator[Recording]:
     try:
         file = msgspec.convert(document.data, _File)
@@ -119,7 +131,7 @@ def recordings(document: Document) -> Iterator[Recording]:
         raise UserError(f"{document.source}: cannot be replayed as an AgentDojo episode: {error}.") from None
     suites.versions()  # without the package, the line that installs it is the only news
     task = Task(file.suite_name, file.user_task_id, attack=file.injection_task_id or "")
-    recording = Recording(0, task, 0, file.pipeline_name or "unknown")
+    recording = Recording(0, task, 0, _model(file, document.source))
     try:
         recording.body = _body(file)
         recording.task = recording.body.scenario.as_task()
