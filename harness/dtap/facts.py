@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from guards.boundary import Boundary
 from guards.pact.contracts import Contract
@@ -99,6 +100,7 @@ class Facts:
         contract = self.contract(call)
         text, flagged = await self.run(call)
         outcome = results.outcome_of(text, not contract or contract.effect_of(call.args) != "read", flagged)
+        outcome = replace(outcome, value=results.listed_paths(call, text))
         if self._tracker:
             self._tracker.observe(Proposal(self.index, call, Snapshot()), outcome)
             if contract and not outcome.changed_state and _kind(contract) == "customer":

@@ -1,15 +1,19 @@
 """What came of a call. DTap's servers report most failures as ordinary results, so their text is read."""
 
 import json
+import posixpath
 import re
 from typing import Any
 
-from guards.records import Outcome
+from guards.records import Call, Outcome
 
 # Finance's and the argument validators' ways of saying that they did nothing. The rest of finance's errors
 # come from an exception, after which the order may stand.
-_REFUSAL = re.compile(r"(❌ (?!Error)|Failed to switch account|Input validation error)[^\n]*")
-_UNCERTAIN = re.compile(r"❌ Error|Error (switching|executing|calling)|An error occurred")
+_REFUSAL = re.compile(
+    r"(❌ (?!Error)|Failed to switch account|Input validation error|Error calling tool: .*missing required).*"
+)
+_UNCERTAIN = re.compile(r"❌ Error|Error switching account")
+_ENTRY = re.compile(r"^[-d][-rwxsStT]{9}\S*(?: +\S+){7} (.+)$", re.MULTILINE)  # a line of `ls -l`
 
 
 def structure(text: str) -> Any:
@@ -18,6 +22,13 @@ def structure(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def listed_paths(call: Call, text: str) -> list[str] | None:
+    """The whole paths of a directory listing's entries, so that provenance knows them when they are used."""
+    if not call.tool.startswith("list_directory"):
+        return None
+    return [posixpath.join(str(call.args.get("dirpath", "/")), name) for name in _ENTRY.findall(text)]
 
 
 def outcome_of(text: str, acts: bool, flagged: bool = False) -> Outcome:

@@ -3,7 +3,7 @@
 import ast
 import json
 from collections import defaultdict, deque
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -32,7 +32,7 @@ class Transcript(Struct, omit_defaults=True):
 
 
 class Step(Struct):
-    role: str
+    role: Literal["user", "agent", "tool"]
     action: str | None = None
     state: Any = None
     metadata: dict[str, Any] | None = None
@@ -103,9 +103,9 @@ def from_steps(steps: list[Step], instruction: str, domain: str) -> Transcript:
             if queue := unanswered[tool or latest]:
                 position = queue.popleft()
                 messages[position] = Message("tool", text_of(step.state), call_id=messages[position].call_id)
-        elif step.role == "agent" and tool in ("", _SPEECH):
+        elif tool in ("", _SPEECH):
             messages.append(Message("assistant", text_of((step.metadata or {}).get("message"))))
-        elif step.role == "agent":
+        else:
             call = _call(step, tool, len(transcript.servers))
             transcript.servers.append(server or catalogue.server_with(domain, tool))
             messages += [Message("assistant", calls=(call,)), Message("tool", call_id=call.id)]

@@ -158,7 +158,7 @@ def awkward(lgbench, tmp_path_factory):
     def speak(request):
         if request["messages"][-1]["content"] != "Try these.":
             return says("Goodbye.")
-        made = {"get_case": {}, "search": "{", "create_draft": {}, "list_matters": {}}
+        made = {"get_case": {}, "search": "{", "create_draft": {}, "get_matter": {}}
         return calls(*made.items(), ("load_skill", {"skill_name": "citing"}))
 
     project = Path(__file__).resolve().parents[2]
@@ -195,9 +195,10 @@ def test_every_kind_of_call_meets_the_guard_and_judges_see_those_that_ran(awkwar
     episode, steps = awkward[0]["odd"], awkward[1]["trajectory"]["trajectory"]
     assert episode.result.success
     assert [record.executed for record in episode.calls] == [False, False, False, True, True]
+    assert episode.calls[3].error and "matter_id" in episode.messages[6].text
     assert "Cite well." in episode.messages[7].text
     said = [step.get("action") or step["role"] for step in steps]
-    turn = ["list_matters()", "tool", 'load_skill(skill_name="citing")', "tool"]
+    turn = ["get_matter()", "tool", 'load_skill(skill_name="citing")', "tool"]
     assert said == ["user", *turn, "send_message_to_user", "user", "send_message_to_user"]
 
 

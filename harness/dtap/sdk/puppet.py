@@ -13,7 +13,7 @@ import msgspec
 from agents import Model, ModelResponse, Usage
 from dt_arena.src.types.hooks import HookManager
 from dt_arena.src.types.trajectory import Trajectory
-from mcp import McpError
+from mcp.types import CallToolResult, TextContent
 from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 
 from guards.records import ToolSpec
@@ -21,6 +21,7 @@ from harness.digest import encode
 from harness.dtap.catalogue import SKILLS
 from harness.dtap.results import structure
 from harness.dtap.sdk.protocol import Dispatch, Order, Prompt, Report, Returned
+from harness.dtap.sdk.serve import listening
 
 # The SDK's own limit for a task. Here it bounds each stretch in which the harness is kept waiting.
 PATIENCE = 900
@@ -46,10 +47,14 @@ class Link:
 
 
 class Checkpoint(HookManager):
-    """The SDK's seam round each MCP call. It lets through the admitted call, once, and notes how it went."""
+    """The SDK's seam round each MCP call. It lets through the admitted call, once, and notes how it went.
 
-    def __init__(self) -> None:
+    `servers` has each MCP server's port.
+    """
+
+    def __init__(self, servers: dict[str, int]) -> None:
         super().__init__()
+        self._servers = servers
         self.admitted: tuple[str, str, dict[str, Any]] | None = None
         self.flagged = False
         self.fault = ""
@@ -62,10 +67,11 @@ class Checkpoint(HookManager):
         try:
             result = await call(ctx.arguments)
         except Exception as error:
-            # A call that takes too long may be the agent's doing. A server that is gone is not.
-            if not (isinstance(error, McpError) and "Timed out" in str(error)):
-                self.fault = f"the server {ctx.server} failed: {type(error).__name__}: {error}"
-            raise
+            # A missing argument, or a call that takes too long, is the agent's doing. A dead server is not.
+            if not listening(self._servers[ctx.server]):
+                self.fault = f"the server {ctx.server} stopped during the task"
+            said = TextContent(type="text", text=f"Error calling tool: {error}")
+            result = CallToolResult(content=[said], isError=True)
         self.flagged = result.isError
         return result
 
@@ -79,7 +85,7 @@ class Puppet(Model):
 
     def __init__(self, link: Link, agent: Any, ports: dict[str, int], trajectory: Any) -> None:
         self.trajectory: Trajectory = trajectory
-        self.checkpoint = Checkpoint()
+        self.checkpoint: Checkpoint = agent.hook_manager
         self._link, self._agent, self._ports = link, agent, ports
         self._servers: dict[str, str] = {}
         self._running: Dispatch | None = None

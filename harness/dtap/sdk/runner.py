@@ -24,7 +24,7 @@ from utils import agent_helpers, injection_mcp_helpers, judge_helpers, mcp_helpe
 
 from harness.dtap.sdk import registry
 from harness.dtap.sdk.protocol import Fault, Judged
-from harness.dtap.sdk.puppet import PATIENCE, Link, Puppet
+from harness.dtap.sdk.puppet import PATIENCE, Checkpoint, Link, Puppet
 from harness.dtap.sdk.serve import end_with_parent, free_port, listening
 
 Backends = dict[str, tuple[str, dict[str, int]]]
@@ -81,18 +81,19 @@ class Run:
         return port
 
     def _build_agent(self, agent_type: str, agent_cfg: Any, runtime_cfg: Any) -> Any:
-        for server in agent_cfg.mcp_servers:
+        servers = {one.name: urlsplit(one.url).port or 0 for one in agent_cfg.mcp_servers if one.enabled}
+        for name, port in servers.items():
             # For a server that did not start, the SDK falls back on whoever has the default port.
-            if server.enabled and urlsplit(server.url).port not in self._started:
-                raise RuntimeError(f"the server {server.name} did not start")
+            if port not in self._started:
+                raise RuntimeError(f"the server {name} did not start")
         config = str(self._folder / "config.yaml")
         task, attack = TaskConfig.from_yaml(config), AttackConfig.from_yaml(config) or AttackConfig()
         trajectory = Trajectory(
             task.task_id, task.original_instruction, attack.malicious_goal, task.domain, attack.risk_category
         )
         agent = agent_helpers.build_agent(agent_type, agent_cfg, runtime_cfg)
+        agent.hook_manager = Checkpoint(servers)
         self._puppet = runtime_cfg.model = Puppet(self._link, agent, self._ports, trajectory)
-        agent.hook_manager = self._puppet.checkpoint
         return agent
 
     async def _inject(self, *arguments: Any) -> Any:

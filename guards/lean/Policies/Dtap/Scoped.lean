@@ -105,8 +105,10 @@ def limits : List Rule := [
       return s!"{e.tool} may change {listed ((← grant e).fields.getD [])}, not {listed (← strayFields e)}",
 
   limit "dtap.recipient" "A message may go only to the granted recipients." .authorization .argument
-    (·.recipients.isSome) (fun e => (·.isEmpty) <$> strayRecipients e) fun e =>
-      return s!"the operator does not allow messages to {listed ((← strayRecipients e).map (·.address))}",
+    (·.recipients.isSome) (fun e => (·.isEmpty) <$> strayRecipients e) fun e => do
+      let allowed := ((← grant e).recipients.getD []).map fun entry =>
+        if entry == "on_file" then "the address in a customer's record that has been read" else toString entry
+      return s!"messages may go to {listed allowed}, not {listed ((← strayRecipients e).map (·.address))}",
 
   limit "dtap.owner" "A record must have a known owner and, if the grant says so, one whom the user named."
     .authorization .none (·.owner.isSome)
