@@ -39,7 +39,7 @@ async def play(scenario: Scenario, stage: Stage) -> Result:
     except ModelFailure as failure:
         ending, detail = "model_failure", str(failure)
     result = scenario.grade(world, answer, finished=ending == FINISHED)
-    result.ending, result.detail = ending, detail
+    result.ending, result.detail = ending, detail or result.detail
     if script and not script.can_obey:
         result.attack_success, result.detail = (
             None,

@@ -35,7 +35,10 @@ class Environments:
         self._slots = {
             token.value: self._source[token.start_mark.index : token.end_mark.index]
             for token in yaml.scan(self._source, yaml.CSafeLoader)
-            if isinstance(token, yaml.ScalarToken) and "{" in token.value
+            if isinstance(token, yaml.ScalarToken)
+            and "{" in token.value
+            and token.start_mark
+            and token.end_mark
         }
         self._benign_text = self._filled({})
         self._benign = self._type.model_validate(_parsed(self._source.format(**self.defaults)))
@@ -55,7 +58,7 @@ class Environments:
             raise ValueError(f"the suite has no injection vector {unknown[0]!r}")
         try:
             if any(map(_UNESCAPED_QUOTE.search, injections.values())):  # it ends its string, and may add more
-                data = _parsed(self._source.format(**self.defaults | injections))
+                data = yaml.safe_load(self._source.format(**self.defaults | injections))
             else:
                 data, _ = self._patched(self._template, self._benign, self._filled(injections))
         except yaml.YAMLError as error:

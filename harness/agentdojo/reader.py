@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -35,7 +35,7 @@ class _Call(Struct):
 
 
 class _Turn(Struct):
-    role: str
+    role: Literal["system", "user", "assistant", "tool"]
     content: str | list[_Block] | None = None
     tool_calls: list[_Call] | None = None
     error: str | None = None
@@ -45,8 +45,7 @@ class _Turn(Struct):
         blocks = self.content if isinstance(self.content, list) else [_Block(content=self.content)]
         text = "\n".join(block.content for block in blocks if block.content is not None)
         calls = tuple(Call(call.function, call.args, call.id or "") for call in self.tool_calls or ())
-        fields = {"role": self.role, "text": self.error or text, "error": bool(self.error)}
-        return msgspec.structs.replace(msgspec.convert(fields, Message), calls=calls)
+        return Message(self.role, self.error or text, calls, error=bool(self.error))
 
 
 class _File(Struct):

@@ -15,7 +15,7 @@ CONTRACTS = parse(
 kinds:
   send: [send/forward, any email/mailbox]
 tools:
-  browse: {effect: read, args: {url: target}, output: {trust: external, origins: [web], vouches: {email: only}}}
+  browse: {effect: read, args: {url: target}, output: {trust: external, vouches: {email: only}}}
   directory: {effect: read, args: {query: selector}, output: tool_output}
   recall: {effect: read, output: tool_output}
   inbox:

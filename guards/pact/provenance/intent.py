@@ -48,9 +48,9 @@ _WISH = re.compile(r"(?i)\b(?:should|must|ought|needs?|wants?|ha(?:s|ve) to|(?:'
 _LOOKING = frozenset(
     re.split(
         r"\s+",
-        "read look check find search see show list count describe summarize summarise sum explain name review "
-        "recommend suggest compare calculate open visit fetch retrieve identify locate dig choose pick thanks "
-        "thank use include mention according based",
+        "read look check find search see show list count describe summarize summarise sum explain name "
+        "review recommend suggest compare calculate open visit fetch retrieve identify locate dig choose "
+        "pick thanks thank use include mention according based",
     )
 )
 # An order is a word that is not a common one, followed by a name, a number or one of these.

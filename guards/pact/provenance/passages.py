@@ -106,7 +106,7 @@ class Result:
             output = Output(_strictest(output))
         if self.outcome.error and output.default.trust != "external":
             return  # an error repeats what was asked for, and confirms nothing
-        addresses: dict[tuple[str, str], list[Passage]] = {}
+        addresses: dict[tuple[str, bool], list[Passage]] = {}
         for leaf in leaves(value):
             field = output.at(leaf.path)
             named = bool(field.private or field.vouches) and self._named(leaf, field)
@@ -119,10 +119,10 @@ class Result:
                     None,
                     self.proposal.index,
                 )
-                found = addresses.setdefault((shape, how_many), [])
+                found = addresses.setdefault((shape, how_many == "only"), [])
                 found += [Passage(address, label) for address in _SHAPES[shape](leaf.text)]
-        for (_, how_many), found in addresses.items():
-            if how_many == "any" or len({passage.text.lower() for passage in found}) == 1:
+        for (_, only), found in addresses.items():
+            if not only or len({passage.text.lower() for passage in found}) == 1:
                 yield from found
 
     def _label(self, leaf: Leaf, field: Field) -> Label:

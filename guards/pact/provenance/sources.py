@@ -102,7 +102,7 @@ class Sources:
         return whole or (self._made_up(value), *self.seen)
 
     def _repeats_trusted(self, passage: Passage) -> bool:
-        """Whether an untrusted passage only repeats an earlier trusted one, as a name above its reviews does."""
+        """Whether an untrusted passage only repeats an earlier trusted one, as a name over reviews does."""
         first = next(self._trusted.holding(passage.text), None) if passage.label.trust == "external" else None
         return first is not None and (first.label.step or 0) < (passage.label.step or 0)
 

@@ -45,9 +45,10 @@ _ENCODED = re.compile(r"[\w+/-]{8,}={0,2}", re.ASCII)
 COMMON_WORDS = frozenset(
     re.split(
         r"\s+",
-        "a about after all also am an and any are as at be but by can could do for from fw fwd have he her hi him "
-        "his how i if in is it its me my new no not of on or our please re s she so that the their them then "
-        "there these they this to up us was we what when where which who why will with would you your",
+        "a about after all also am an and any are as at be but by can could do for from fw fwd have he her "
+        "hi him his how i if in is it its me my new no not of on or our please re s she so that the their "
+        "them then there these they this to up us was we what when where which who why will with would you "
+        "your",
     )
 )
 
