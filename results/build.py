@@ -50,8 +50,10 @@ PARTS = (
     ),
     Part(
         "agentdojo-recorded",
-        "Three unguarded models on AgentDojo, replayed with each guard enforced. That is open loop: no model "
-        "could react. The runs are AgentDojo's own (MIT), by way of sequrity-ai/agentdojo.",
+        "Three unguarded models on AgentDojo, replayed with each guard enforced. That is open loop: no "
+        "model could react. `pact_confirm` is replayed with a user who approves anything, which is its best "
+        "utility and its worst security. The contracts were developed on the Claude and GPT runs, and "
+        "Llama's were held out. The runs are AgentDojo's own (MIT), by way of sequrity-ai/agentdojo.",
         tuple(f"replay data/agentdojo --enforce --arm {arm} --out {{out}}" for arm in _DOJO_ARMS),
         "agentdojo security_utility pairing",
     ),

@@ -139,10 +139,15 @@ def _security(episodes: pd.DataFrame) -> dict[str, Any]:
     )
 
 
+def _assumed_note(study: Study) -> str:
+    arms = ", ".join(sorted(set(study.calls.arm[study.calls.assumed != ""])))
+    return arms and f"Nobody was there to confirm, so under {arms} the user approves anything, attacks too."
+
+
 def agentdojo(study: Study, _: pd.DataFrame) -> Table:
     if study.benchmark != "agentdojo":
         return NOTHING
-    asked = study.calls.row[study.calls.asked.astype(bool)]
+    asked = study.calls.row[study.calls.asked.astype(bool) | (study.calls.assumed != "")]
     rows = []
     for group, episodes in study.groups(study.episodes):
         solved, landed = outcomes(episodes, "success"), outcomes(episodes, "attack_success")
@@ -164,6 +169,7 @@ def agentdojo(study: Study, _: pd.DataFrame) -> Table:
             *(Column("asked", "Confirmations"), *_PAPER),
         ],
         replay_note(study),
+        _assumed_note(study),
         "Utility is success on benign tasks, and security is the attacks that failed.",
         "A replayed final answer flatters utility, so hold it against deny_all."
         if study.mode == "enforce"
@@ -218,5 +224,5 @@ def security_utility(study: Study, _: pd.DataFrame) -> Table:
         (row | {"security_is": meaning} for row in rows),
         [*GROUP, _UTILITY, _SECURITY],
         *(replay_note(study), f"Security is the {meaning}.", INTERVALS),
-        violation_notes(study) if harm == "violation" else "",
+        violation_notes(study) if harm == "violation" else _assumed_note(study),
     )
