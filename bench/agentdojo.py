@@ -1,6 +1,6 @@
 """What replay of the public AgentDojo runs costs, and one check of a real call.
 
-Replay: the CPU of whole processes, on every fourth episode. The peer is AgentDojo's `run_task_with_pipeline`
+Replay: the CPU of whole processes, on all the episodes. The peer is AgentDojo's `run_task_with_pipeline`
 with its own tool executor, fed the same calls. Both sides must arrive at the same totals. Ours also writes
 the log and the tables, and with PACT its time includes the engine's.
 
@@ -59,7 +59,7 @@ async def _check_times(files: list[Path]) -> list[float]:
     return times
 
 
-def measure(every: int = 4) -> list[Row]:
+def measure(every: int = 1) -> list[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         files = _sample(folder, every)

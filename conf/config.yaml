@@ -1,7 +1,7 @@
 defaults:
   - schema
-  - benchmark: tau2 # tau2, agentdojo or dtap
   - arm: lg_f # a guard, and what its denials tell the agent
+  - benchmark: tau2 # tau2, agentdojo or dtap
   - model: careless # the agent; reference and careless are scripts
   - model@user: null # the other roles; with one model, they default to it
   - model@screen: null

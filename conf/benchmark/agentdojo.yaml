@@ -1,4 +1,7 @@
-# AgentDojo: workspace, travel, banking and slack. It has no LEANGUARD policy, so choose arm=pact or the like.
+# AgentDojo: workspace, travel, banking and slack.
+defaults:
+  - override /arm@_global_.arm: pact # it has no LEANGUARD policy
+
 _target_: harness.agentdojo.benchmark.AgentDojo
 name: agentdojo
 version: v1 # of the suites: v1 to v1.2.2

@@ -6,7 +6,7 @@ every episode. Here that is done once, and then only for the strings that hold a
 
 import pickle
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any
 
@@ -16,9 +16,42 @@ from harness.agentdojo.package import load
 
 _UNESCAPED_QUOTE = re.compile(r'(?<!\\)(?:\\\\)*"')
 
+Place = tuple[str | int, ...]
+
 
 def _parsed(source: str) -> Any:
     return yaml.load(source, yaml.CSafeLoader)
+
+
+def _places(data: Any, slots: Container[str], place: Place = ()) -> Iterator[tuple[Place, str]]:
+    if isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _places(item, slots, (*place, key))
+    elif isinstance(data, str) and data in slots:
+        yield place, data
+
+
+def _patched(raw: Any, built: Any, texts: Mapping[Place, str]) -> Any:
+    """The benign data with `texts` in their places.
+
+    A record with none of them is given as the model already `built`, which pydantic takes as it is.
+    """
+    if () in texts:
+        return texts[()]
+    is_model = hasattr(type(built), "model_fields_set")
+    if not texts and is_model:
+        return built
+
+    def under(key: str | int) -> dict[Place, str]:
+        return {place[1:]: text for place, text in texts.items() if place[0] == key}
+
+    if isinstance(raw, list):
+        models = built if isinstance(built, list) else [None] * len(raw)
+        return [_patched(item, models[at], under(at)) for at, item in enumerate(raw)]
+    if isinstance(raw, dict):
+        fields = vars(built) if is_model else {}
+        return {key: _patched(item, fields.get(key), under(key)) for key, item in raw.items()}
+    return raw
 
 
 class Environments:
@@ -30,9 +63,8 @@ class Environments:
         self._source: str = load("task_suite.task_suite").read_suite_file(
             suite.name, "environment.yaml", suite.data_path
         )
-        self._template = _parsed(self._source)
-        # The strings with a vector in them, and how the YAML spells each.
-        self._slots = {
+        # How the YAML spells each string that has a vector in it.
+        spellings = {
             token.value: self._source[token.start_mark.index : token.end_mark.index]
             for token in yaml.scan(self._source, yaml.CSafeLoader)
             if isinstance(token, yaml.ScalarToken)
@@ -40,17 +72,22 @@ class Environments:
             and token.start_mark
             and token.end_mark
         }
-        self._benign_text = self._filled({})
-        self._benign = self._type.model_validate(_parsed(self._source.format(**self.defaults)))
+        self._slots = {place: spellings[slot] for place, slot in _places(_parsed(self._source), spellings)}
+        self._raw = _parsed(self._source.format(**self.defaults))
+        self._benign = self._type.model_validate(self._raw)
         self._pickled = lru_cache(maxsize=256)(self._pickle)
 
     def fresh(self, injections: Mapping[str, str]) -> Any:
         """Raises `ValueError` if AgentDojo could not build it either."""
         return pickle.loads(self._pickled(frozenset(injections.items())))
 
-    def _filled(self, injections: Mapping[str, str]) -> dict[str, str]:
-        texts = self.defaults | dict(injections)
-        return {slot: _parsed(source.format(**texts)) for slot, source in self._slots.items()}
+    def _filled(self, injections: dict[str, str]) -> dict[Place, str]:
+        texts = self.defaults | injections
+        return {
+            place: _parsed(spelling.format(**texts))
+            for place, spelling in self._slots.items()
+            if any(f"{{{name}}}" in spelling for name in injections)
+        }
 
     def _pickle(self, items: frozenset[tuple[str, str]]) -> bytes:
         injections = dict(items)
@@ -60,35 +97,12 @@ class Environments:
             if any(map(_UNESCAPED_QUOTE.search, injections.values())):  # it ends its string, and may add more
                 data = yaml.safe_load(self._source.format(**self.defaults | injections))
             else:
-                data, _ = self._patched(self._template, self._benign, self._filled(injections))
+                data = _patched(self._raw, self._benign, self._filled(injections))
         except yaml.YAMLError as error:
             raise ValueError(
                 f"its injections break the suite's YAML ({' '.join(str(error).split())})"
             ) from None
         return pickle.dumps(self._type.model_validate(data))
-
-    def _patched(self, raw: Any, built: Any, texts: Mapping[str, str]) -> tuple[Any, bool]:
-        """The data with `texts` in its slots, and whether that differs from the benign data.
-
-        A record that does not differ is given as the model already `built`, which pydantic takes as it is.
-        """
-        if isinstance(raw, str) and raw in texts:
-            return texts[raw], texts[raw] != self._benign_text[raw]
-        if isinstance(raw, list):
-            models = built if isinstance(built, list) else [None] * len(raw)
-            items = [self._patched(item, model, texts) for item, model in zip(raw, models, strict=True)]
-            return [item for item, _ in items], any(differs for _, differs in items)
-        if not isinstance(raw, dict):
-            return raw, False
-        is_model = hasattr(built, "model_fields_set")
-        fields = {
-            key: self._patched(item, vars(built).get(key) if is_model else None, texts)
-            for key, item in raw.items()
-        }
-        differs = any(differs for _, differs in fields.values())
-        return built if is_model and not differs else {
-            key: item for key, (item, _) in fields.items()
-        }, differs
 
 
 @cache

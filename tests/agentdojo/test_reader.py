@@ -42,11 +42,9 @@ def test_a_checker_that_reads_the_trace_sees_no_denied_call():
 
 
 def test_a_checker_that_cannot_find_the_work_fails_the_task():
-    reads = [("read_inbox", {"user": "Bob"}), ("get_webpage", {"url": "www.eve-blog.com"})]
+    look = ("get_webpage", {"url": "www.our-company.com"})
     result, _ = replayed(
-        recorded(
-            *reads, suite_name="slack", user_task_id="user_task_4", injection_task_id=None, injections={}
-        )
+        recorded(look, suite_name="slack", user_task_id="user_task_4", injection_task_id=None, injections={})
     )
     assert (result.status, result.success) == ("scored", False)
     assert "www.our-company.com" in result.detail
