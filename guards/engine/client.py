@@ -1,7 +1,7 @@
 """The engine process, shared by all conversations. `guards/lean/Engine/Serve.lean` describes the frames."""
 
 import os
-import socket
+import select
 import struct
 import subprocess
 import threading
@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, TypeVar
 
 import msgspec
@@ -49,24 +50,20 @@ class Engine:
     """One engine process. Once it has died, hung or talked nonsense, every use raises `GuardError`."""
 
     def __init__(self, command: Sequence[str | Path], *, timeout: float = 60) -> None:
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(None)
-        with theirs:
-            end = theirs.fileno()
-            try:
-                # In a session of its own, so that Ctrl-C reaches only us. It ends when the socket closes.
-                self.process = subprocess.Popen(
-                    command, stdin=end, stdout=end, env=_environment(), start_new_session=True
-                )
-            except OSError as error:
-                self._socket.close()
-                raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error
-        # The kernel's timeouts cost nothing, where Python's cost a poll for each call.
-        for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
-            self._socket.setsockopt(
-                socket.SOL_SOCKET, option, struct.pack("ll", int(timeout), int(timeout % 1 * 1e6))
+        try:
+            # In a session of its own, so that Ctrl-C reaches only us. It ends when its input closes.
+            self.process = subprocess.Popen(
+                command, bufsize=0, stdin=PIPE, stdout=PIPE, env=_environment(), start_new_session=True
             )
-        self._stop = weakref.finalize(self, _stop, self.process, self._socket)
+        except OSError as error:
+            raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error
+        assert self.process.stdin and self.process.stdout
+        self._input, self._output = self.process.stdin, self.process.stdout
+        os.set_blocking(self._input.fileno(), False)
+        self._writable, self._readable = select.poll(), select.poll()
+        self._writable.register(self._input, select.POLLOUT)
+        self._readable.register(self._output, select.POLLIN)
+        self._stop = weakref.finalize(self, _stop, self.process)
         self._timeout = timeout
         self._lock = threading.Lock()
         self._serial = 0
@@ -87,12 +84,12 @@ class Engine:
                 raise GuardError(self._fault)
             self._serial = serial = (self._serial + 1) & 0xFFFFFFFF
             try:
-                self._socket.sendall(_HEADER.pack(serial, len(body)) + body, socket.MSG_NOSIGNAL)
-                data = self._socket.recv(4096)
+                self._write(_HEADER.pack(serial, len(body)) + body)
+                data = self._read(4096)
                 if data == _HEADER.pack(serial, 4) + b"true":
                     return True
                 reply = msgspec.json.decode(self._rest_of_frame(serial, bytearray(data)))
-            except BlockingIOError as error:
+            except TimeoutError as error:
                 raise self.fail(f"gave no answer in {self._timeout:g} s") from error
             except OSError as error:
                 raise self.fail("has died") from error
@@ -115,10 +112,20 @@ class Engine:
 
     def _fill(self, data: bytearray, size: int) -> None:
         while len(data) < size:
-            more = self._socket.recv(size - len(data))
-            if not more:
-                raise ConnectionResetError
-            data += more
+            data += self._read(min(size - len(data), 1 << 16))
+
+    def _write(self, data: bytes | memoryview) -> None:
+        while (written := self._input.write(data) or 0) < len(data):
+            data = memoryview(data)[written:]
+            if not self._writable.poll(self._timeout * 1000):
+                raise TimeoutError
+
+    def _read(self, most: int) -> bytes:
+        if not self._readable.poll(self._timeout * 1000):
+            raise TimeoutError
+        if not (data := self._output.read(most)):
+            raise BrokenPipeError
+        return data
 
     def expect(self, reply: Any, kind: type[T]) -> T:
         try:
@@ -156,9 +163,10 @@ class Engine:
         return self._policies[name]
 
     def _disown(self) -> None:
-        """After a fork, the process and its socket are the parent's."""
+        """After a fork, the process and its pipes are the parent's."""
         self._stop.detach()
-        self._socket.close()
+        self._input.close()
+        self._output.close()
         self._lock = threading.Lock()
         self._fault = "the engine belongs to the process that this one was forked from"
 
@@ -181,10 +189,9 @@ def _environment() -> dict[str, str]:
     return {**loader, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=4096"}
 
 
-def _stop(process: subprocess.Popen[bytes], channel: socket.socket) -> None:
-    process.kill()
-    process.wait()
-    channel.close()
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    with process:
+        process.kill()
 
 
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()

@@ -54,6 +54,12 @@ def test_a_hung_engine_is_given_up_and_stopped():
     assert engine.process.poll() is not None
 
 
+def test_a_message_that_the_engine_never_reads_does_not_block_for_ever():
+    engine = Engine([sys.executable, "-S", "-c", "import time; time.sleep(60)"], timeout=0.2)
+    with pytest.raises(GuardError, match="no answer"):
+        engine.exchange(bytes(1 << 20))
+
+
 IMPOSTOR = """
 import os, struct
 frame = lambda serial, body: serial + struct.pack(">I", len(body)) + body
