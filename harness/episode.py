@@ -2,16 +2,35 @@
 
 import logging
 import time
-from collections.abc import Awaitable
-from typing import Any
+from collections import Counter
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from guards.errors import GuardError, Unavailable, UserError
-from harness.records import Episode, Result
+from harness.records import SCORED, Episode, Judgement, Result
 from harness.stage import Stage
 
+T = TypeVar("T")
+
 UNAVAILABLE = "model_unavailable"
+# After this many episodes in a row that no model answered, the endpoint is taken to be gone.
+_PATIENCE = 3
 
 log = logging.getLogger(__name__)
+
+
+def while_answered(items: Iterable[T], results: Sequence[Result | Judgement]) -> Iterator[T]:
+    """The items, until the growing list of their `results` shows that the endpoint is gone."""
+    for item in items:
+        if sum(result.status == UNAVAILABLE for result in results[-_PATIENCE:]) == _PATIENCE:
+            return
+        yield item
+
+
+def unscored(results: Iterable[Result | Judgement]) -> str:
+    """How many have each status that is no score, in words."""
+    counts = Counter(result.status for result in results if result.status != SCORED)
+    return ", ".join(f"{count} {status}" for status, count in counts.items())
 
 
 async def conclude(play: Awaitable[Result], stage: Stage, **labels: Any) -> Episode:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -34,10 +34,10 @@ def readers() -> dict[str, Reader]:
 
 @dataclass(frozen=True)
 class Found:
-    """`origin` is the same however the path was spelled. Our own logs give `logged` and its `settings`."""
+    """`input` is `source` as a full path. Our own logs give `logged` and its `settings`."""
 
     source: str
-    origin: str
+    input: str
     benchmark: str
     recording: Recording
     logged: Episode | None = None
@@ -55,9 +55,9 @@ class Finder:
 
     def find(self, paths: Sequence[Path]) -> Iterator[Found]:
         files = count()
-        walked = [found for given in paths for found in self._walk(given)]
-        plenty = len(walked) >= _PLENTY * self.workers
-        for path in walked:
+        enough = _PLENTY * self.workers
+        plenty = len(list(islice(self._walk_all(paths), enough))) == enough
+        for path in self._walk_all(paths):
             try:
                 if path.is_dir():
                     yield from self._logged(Store(path))
@@ -70,6 +70,9 @@ class Finder:
 
     def _mine(self, turn: int) -> bool:
         return turn % self.workers == self.worker
+
+    def _walk_all(self, paths: Sequence[Path]) -> Iterator[Path]:
+        return (found for given in paths for found in self._walk(given))
 
     def _walk(self, path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
         """Files, and folders that are runs of ours, in the order of their names."""
@@ -92,16 +95,16 @@ class Finder:
             name = next((name for name, reader in readers().items() if reader.recognises(document)), None)
             if name is None:
                 raise UserError(f"{item.source}: not a recorded run of τ²-bench, AgentDojo or DTap.")
-            origin = str(item.path.resolve()) + item.source.removeprefix(str(item.path))
+            whole_path = str(item.path.resolve()) + item.source.removeprefix(str(item.path))
             for index, recording in enumerate(readers()[name].recordings(document)):
                 if whole or self._mine(turn + index):
-                    yield Found(item.source, origin, name, recording)
+                    yield Found(item.source, whole_path, name, recording)
         except UserError as error:
             if self._mine(turn):
                 self.skip(str(error))
 
     def _logged(self, store: Store) -> Iterator[Found]:
-        settings = store.settings()
+        settings, whole_path = store.settings(), str(store.folder.resolve())
         with store:
             for position, episode in enumerate(store.episodes()):
                 if episode.benchmark not in readers():
@@ -116,8 +119,7 @@ class Finder:
                 else:
                     recording.problem = f"it was stored with the status {episode.result.status}"
                 then = settings.get(episode.settings, {})
-                origin = f"{store.folder.resolve()}#{episode.id}"
-                yield Found(str(store.folder), origin, episode.benchmark, recording, episode, then)
+                yield Found(str(store.folder), whole_path, episode.benchmark, recording, episode, then)
         if self._mine(0):
             for problem in store.problems():
                 self.skip(problem.removesuffix(" Skipped."))

@@ -48,7 +48,7 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     `id` hashes all that affects the outcome. `mode` is `run`, or the kind of replay; `enforce` is open
     loop. `settings` is the key of the run's settings file for it, and `policy_hash` the fingerprint of the
     guard that counted violations. `scenario` is whatever the benchmark needs to replay the episode with no
-    other file; no guard ever sees it.
+    other file; no guard ever sees it. In a replay, `input` is the full path of the file or run that was read.
     """
 
     id: str
@@ -63,6 +63,7 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     mode: Mode
     result: Result
     settings: str = ""
+    input: str = ""
     policy: str = ""
     policy_hash: str = ""
     finished: float = 0.0
@@ -71,6 +72,13 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     usage: list[Usage] = []
     journal: list[tuple[str, Any]] = []
     scenario: Any = None
+
+
+class Withdrawal(Struct):
+    """A replayed episode, as `finished` then, is no longer in its input and no longer counts."""
+
+    episode: str
+    finished: float
 
 
 class Judgement(Struct, kw_only=True, omit_defaults=True):

@@ -1,8 +1,8 @@
 """Replay: the boundary, fed by recorded calls."""
 
 import asyncio
+import time
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,9 +18,10 @@ from harness.benchmark import ReplayOptions
 from harness.digest import digest
 from harness.episode import conclude
 from harness.pool import work_through
+from harness.processes import in_processes
 from harness.provenance import Provenance
 from harness.recordings import Finder, Found, readers
-from harness.records import SCORED, Episode, Result
+from harness.records import SCORED, Episode, Result, Withdrawal
 from harness.stage import POLICY_GUARD, Arm, Cast, Stage
 from harness.store import Store
 from harness.summary import Summary
@@ -99,10 +100,19 @@ def _compare(logged: Episode, replayed: Episode) -> dict[str, Any]:
 
 
 @dataclass
+class _Share:
+    """What one process could not read, and the keys of the settings that it replayed with."""
+
+    skipped: list[str] = field(default_factory=list)
+    settings: set[str] = field(default_factory=set)
+
+
+@dataclass
 class _Replayer:
     request: Request
     store: Store
     arms: dict[str | None, Arm]
+    share: _Share = field(default_factory=_Share)
     models: "Models | None" = None
     speakers: dict[str, Any] = field(default_factory=dict)
 
@@ -128,7 +138,8 @@ class _Replayer:
             "run": found.settings.get("identity"),
         }
         settings = self._provenance.add_settings(config, config)
-        identity = digest([found.origin, 0 if logged else recording.position, settings])
+        self.share.settings.add(settings)
+        identity = digest([found.input, logged.id if logged else recording.position, settings])
         cast = self.models.cast(identity, arm.name, 0) if self.models else Cast()
         if "screen" not in self.speakers:
             cast.screen = assume
@@ -142,6 +153,7 @@ class _Replayer:
             stage,
             id=identity,
             source=found.source,
+            input=found.input,
             position=recording.position,
             benchmark=found.benchmark,
             task=recording.task,
@@ -169,11 +181,12 @@ class _Replayer:
         """Where the benchmark has no policy of its own, a log is judged by the guard that made it."""
         if self.request.arm or not logged or logged.policy or not logged.policy_hash:
             return self.arms[None]
-        if logged.arm not in self.arms:
+        name = str(logged.result.extra.get("judged_by", logged.arm))
+        if name not in self.arms:
             from harness.config import arm_of, compose
 
-            self.arms[logged.arm] = arm_of(compose([f"arm={logged.arm}"], self.request.config_dir))
-        return self.arms[logged.arm]
+            self.arms[name] = arm_of(compose([f"arm={name}"], self.request.config_dir))
+        return self.arms[name]
 
     async def _play(self, found: Found, stage: Stage, options: ReplayOptions) -> Result:
         if found.recording.problem:
@@ -200,34 +213,51 @@ async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
     return int(cfg.concurrency) if live else 1
 
 
-async def _replay_share(request: Request, worker: int) -> tuple[int, list[str]]:
-    skipped: list[str] = []
+async def _replay_share(request: Request, worker: int) -> _Share:
     async with AsyncExitStack() as stack:
         replayer = _Replayer(request, stack.enter_context(Store(request.out)), {None: DEFAULT_ARM})
         concurrency = await _configure(replayer, stack) if request.arm or request.overrides else 1
-        found = Finder(request.out, skipped.append, worker, request.jobs).find(request.paths)
-        return await work_through(found, replayer.replay, concurrency), skipped
+        found = Finder(request.out, replayer.share.skipped.append, worker, request.jobs).find(request.paths)
+        await work_through(found, replayer.replay, concurrency)
+        return replayer.share
 
 
-def _work(request: Request, worker: int) -> tuple[int, list[str]]:
+def _work(request: Request, worker: int) -> _Share:
     return asyncio.run(_replay_share(request, worker))
 
 
+def _withdraw_stale(store: Store, paths: Sequence[Path], settings: set[str], started: float) -> None:
+    """Withdraw what an earlier replay with these settings found under the paths, and this one did not."""
+    roots = {path.resolve() for path in paths}
+    for head in store.heads():
+        if head.finished < started and head.settings in settings:
+            read = Path(head.input)
+            if roots.intersection([read, *read.parents]):
+                store.add(Withdrawal(head.id, head.finished))
+
+
 def replay(request: Request) -> Summary:
-    """Replay all that is recorded under the paths into `out`, and write its tables."""
+    """Replay all that is recorded under the paths into `out`, write its tables, and sum up this replay."""
     for path in request.paths:
         if not path.exists():
             raise UserError(f"{path}: there is no such file or folder.")
         if Store.exists(path) and path.resolve() == request.out.resolve():
             raise UserError(f"{path}: a run cannot be replayed into itself. Give another --out.")
+    started, repeated = time.time(), Store.exists(request.out)
     with Store.create(request.out) as store:
-        if request.jobs == 1:
-            shares = [_work(request, 0)]
-        else:
-            with ProcessPoolExecutor(request.jobs) as pool:
-                shares = list(pool.map(partial(_work, request), range(request.jobs)))
-        summary = Summary(skipped=sorted({message for _, skipped in shares for message in skipped}))
-        if not summary.skipped and not any(count for count, _ in shares):
+        shares = in_processes(partial(_work, request), request.jobs)
+        settings = {key for share in shares for key in share.settings}
+        summary = Summary(skipped=sorted({message for share in shares for message in share.skipped}))
+        if not summary.skipped and not settings:
             raise UserError(f"{', '.join(map(str, request.paths))}: no recorded episodes were found there.")
-        write_tables(store, summary.add)
+        if repeated:
+            _withdraw_stale(store, request.paths, settings, started)
+
+        def tell(episode: Episode) -> None:
+            if not repeated or (episode.finished >= started and episode.settings in settings):
+                summary.add(episode)
+            else:
+                summary.earlier += 1
+
+        write_tables(store, tell)
     return summary

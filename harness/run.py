@@ -1,10 +1,9 @@
 """One job of a sweep: a model under an arm, on the episodes that are not stored yet."""
 
 import asyncio
-from collections import Counter
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -14,7 +13,7 @@ from guards.guard import Context, GuardFactory
 from guards.lg import LeanGuard
 from harness.config import arm_of, benchmark_of, plain
 from harness.digest import digest
-from harness.episode import UNAVAILABLE, conclude
+from harness.episode import conclude, unscored, while_answered
 from harness.models import identity, open_models, roles
 from harness.pool import work_through
 from harness.progress import progress_bar
@@ -23,9 +22,6 @@ from harness.records import SCORED, Result, Task
 from harness.stage import Limits, Stage
 from harness.store import Store
 from harness.tables import write_tables
-
-# After this many episodes in a row that no model answered, the endpoint is taken to be gone.
-_PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ class Job:
         fingerprints = [guard.fingerprint() for guard in guards]
         for guard in guards:
             guard.close()
-        return [*fingerprints, getattr(self.benchmark, "fingerprint", str)(domain)]
+        return [*fingerprints, self.benchmark.fingerprint(domain)]
 
     def run(self) -> int:
         """Returns how many episodes were left to do. Raises `UserError` if some have no score afterwards."""
@@ -95,14 +91,15 @@ class Job:
                     asyncio.run(self._play(left, store, results))
             finally:
                 write_tables(store)
+        for problem in store.problems():
+            print(problem, file=sys.stderr)
         failures = [result for result in results if result.status != SCORED]
-        unscored = len(left) - len(results) + len(failures)
-        done = f"{len(planned) - unscored} of {len(planned)} episodes scored"
+        missing = len(left) - len(results) + len(failures)
+        done = f"{len(planned) - missing} of {len(planned)} episodes scored"
         print(f"{self.label}: {done}, {len(planned) - len(left)} of them already in {self.out}", flush=True)
         if failures:
-            counts = ", ".join(f"{n} {status}" for status, n in Counter(f.status for f in failures).items())
             raise UserError(
-                f"{self.label}: {unscored} episodes have no score ({counts}).\n"
+                f"{self.label}: {missing} episodes have no score ({unscored(results)}).\n"
                 f"The first: {failures[0].detail}\nThe same command tries them again."
             )
         return len(left)
@@ -139,12 +136,9 @@ class Job:
             results.append(episode.result)
             progress.advance(bar)
 
-        def answering(_: Planned) -> bool:
-            return sum(result.status == UNAVAILABLE for result in results[-_PATIENCE:]) < _PATIENCE
-
         options = {key: cfg[key] for key in ("share_prefix", "preflight", "serve", "concurrency")}
         async with open_models(self.roles, self.out, **options) as models:
             provenance = Provenance(store)
             settings = provenance.add_settings(self.identity, plain(cfg))
             with progress:
-                await work_through(takewhile(answering, left), play, cfg.concurrency)
+                await work_through(while_answered(left, results), play, cfg.concurrency)

@@ -5,46 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from msgspec import Struct
-
 from guards.errors import UserError
+from harness.attempts import Head, counted
 from harness.digest import encode
 from harness.files import replacing
 from harness.log import Log, Place
-from harness.records import SCORED, Episode, Judgement, Mode, Task
+from harness.records import SCORED, Episode, Judgement, Withdrawal
 
 FORMAT = 1
 MARKER = "lgbench.json"
-
-
-class _Status(Struct):
-    status: str = SCORED
-
-
-class _Head(Struct, gc=False):
-    """Enough of an episode to choose among its attempts and to put it in order."""
-
-    id: str
-    source: str
-    position: int
-    benchmark: str
-    task: Task
-    trial: int
-    model: str
-    arm: str
-    mode: Mode
-    result: _Status
-    settings: str = ""
-    finished: float = 0.0
-
-    def rank(self) -> tuple[bool, float]:
-        return self.mode == "run" and self.result.status == SCORED, self.finished
-
-    def order(self) -> tuple[Any, ...]:
-        if self.mode == "run":
-            group = self.benchmark, self.model, self.arm, self.settings, self.task.domain
-            return self.source, group, self.position, self.trial, self.id
-        return self.source, (), self.position, self.settings, self.id
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -74,6 +43,8 @@ class Store:
             )
         self._episodes = Log(self.folder / "episodes")
         self._judgements = Log(self.folder / "judgements")
+        self._withdrawals = Log(self.folder / "withdrawals")
+        self._logs = {Episode: self._episodes, Judgement: self._judgements, Withdrawal: self._withdrawals}
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -93,11 +64,11 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._episodes.close()
-        self._judgements.close()
+        for log in self._logs.values():
+            log.close()
 
-    def add(self, record: Episode | Judgement) -> None:
-        (self._episodes if isinstance(record, Episode) else self._judgements).append(record)
+    def add(self, record: Episode | Judgement | Withdrawal) -> None:
+        self._logs[type(record)].append(record)
 
     def add_settings(self, key: str, settings: dict[str, Any]) -> None:
         """Keep what `Episode.settings` refers to. The first writer's account stands."""
@@ -110,9 +81,13 @@ class Store:
         """By key: `config`, `commit` and `versions`."""
         return {path.stem: _read(path) for path in sorted(self.folder.glob("settings/[!.]*.json"))}
 
+    def heads(self) -> Iterator[Head]:
+        """The labels and status of each of `episodes()`, which are quicker to read."""
+        return self._episodes.read(self._places(), Head)
+
     def statuses(self) -> dict[str, str]:
-        """The status of each episode, by id."""
-        return {head.id: head.result.status for _, head in self._heads()}
+        """The status of each episode, by id. One that is damaged has none, so a run plays it again."""
+        return {episode.id: episode.result.status for episode in self.episodes()}
 
     def episodes(self) -> Iterator[Episode]:
         """Each episode once, one at a time, in an order that does not depend on who wrote it or when.
@@ -120,8 +95,7 @@ class Store:
         Of several attempts, the latest counts, though in a run a failure never displaces a score.
         The episodes of a run are given their place in this order as their `position`.
         """
-        places = [place for place, _ in sorted(self._heads(), key=lambda entry: entry[1].order())]
-        for position, episode in enumerate(self._episodes.read(places, Episode)):
+        for position, episode in enumerate(self._episodes.read(self._places(), Episode)):
             if episode.mode == "run":
                 episode.position = position
             yield episode
@@ -136,12 +110,9 @@ class Store:
 
     def problems(self) -> list[str]:
         """A message for each damaged record met so far."""
-        damaged = self._episodes.damaged | self._judgements.damaged
+        damaged = {place: cause for log in self._logs.values() for place, cause in log.damaged.items()}
         return [f"{place}: unreadable ({cause}). Skipped." for place, cause in damaged.items()]
 
-    def _heads(self) -> list[tuple[Place, _Head]]:
-        best: dict[str, tuple[Place, _Head]] = {}
-        for place, head in self._episodes.scan(_Head):
-            if head.id not in best or head.rank() >= best[head.id][1].rank():
-                best[head.id] = place, head
-        return list(best.values())
+    def _places(self) -> Iterator[Place]:
+        withdrawals = (withdrawal for _, withdrawal in self._withdrawals.scan(Withdrawal))
+        return counted(self._episodes.scan(Head), withdrawals)

@@ -27,10 +27,14 @@ def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
 
 @dataclass
 class Summary:
-    """`skipped` is input that could not be read, and `failed` counts episodes that could not be judged."""
+    """`skipped` is input that could not be read, and `failed` counts episodes that could not be judged.
+
+    `earlier` counts the episodes that the folder holds from before, which are in no figure here.
+    """
 
     skipped: list[str] = field(default_factory=list)
     failed: int = 0
+    earlier: int = 0
     notes: list[str] = field(default_factory=list)
     groups: dict[tuple[str, str, str], dict[str, Counter[str]]] = field(
         default_factory=lambda: defaultdict(dict)
@@ -43,7 +47,11 @@ class Summary:
         result = episode.result
         self.totals[episode.mode] += 1
         place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
-        self.notes += [f"{place} {note}" for note in self._check(episode)]
+        for note in self._check(episode):
+            if len(self.notes) < _SHOWN:
+                self.notes.append(f"{place} {note}")
+            else:
+                self.totals["unshown"] += 1
         group = self.groups[episode.benchmark, episode.arm, episode.origin].setdefault(
             episode.model, Counter()
         )
@@ -111,7 +119,9 @@ class Summary:
             out.print("Enforced replay is open loop: denied calls were skipped, and no model could react.")
         if logged := self.totals["logged"]:
             out.print(f"{logged - self.totals['changed']} of {logged} logged decisions were reproduced.")
-        for line in [*self.notes[:_SHOWN], *(f"{message} Skipped." for message in self.skipped)]:
+        if self.earlier:
+            out.print(f"The tables also hold {self.earlier} earlier episodes, of other inputs or `settings`.")
+        for line in [*self.notes, *(f"{message} Skipped." for message in self.skipped)]:
             errors.print(line, soft_wrap=True)
-        if len(self.notes) > _SHOWN:
-            errors.print(f"{len(self.notes) - _SHOWN} more such episodes are in episodes.csv.")
+        if unshown := self.totals["unshown"]:
+            errors.print(f"{unshown} more such episodes are in episodes.csv.")

@@ -25,19 +25,9 @@ EPISODE_COLUMNS = (
 )
 CALL_COLUMNS = (
     *("source", "position", "domain", "task", "arm", "call", "tool", "verdict", "rules", "category"),
-    *(
-        "assumed",
-        "executed",
-        "changed_state",
-        "fix",
-        "repair",
-        "steps",
-        "hint",
-        "arguments",
-        "actor",
-        "error",
-    ),
-    *("asked", "violation", "violated_rules", "violated_category", "model", "trial", "status", "episode"),
+    *("assumed", "executed", "changed_state", "fix", "repair", "steps", "hint", "arguments", "actor"),
+    *("error", "asked", "violation", "violated_rules", "violated_category", "model", "trial", "status"),
+    *("mode", "settings", "policy_hash", "episode"),
 )
 
 
@@ -118,6 +108,9 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "model": episode.model,
             "trial": episode.trial,
             "status": episode.result.status,
+            "mode": episode.mode,
+            "settings": episode.settings,
+            "policy_hash": episode.policy_hash,
             "episode": episode.id,
         }
 

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from collections import Counter
 from pathlib import Path
 
 from guards.errors import UserError
@@ -24,6 +23,7 @@ def main(args: argparse.Namespace) -> int:
     import asyncio
 
     from harness.config import compose, config_errors, validate
+    from harness.episode import unscored
     from harness.models import roles
     from harness.models.judge import judge_run
     from harness.records import SCORED
@@ -43,9 +43,8 @@ def main(args: argparse.Namespace) -> int:
     judged = tally.before + len(tally.new) - len(failures)
     print(f"{tally.judge}: {judged} of {tally.episodes} episodes judged, {tally.before} of them before")
     if failures:
-        counts = ", ".join(f"{n} {status}" for status, n in Counter(f.status for f in failures).items())
         raise UserError(
-            f"{tally.episodes - judged} episodes have no verdict ({counts}). "
+            f"{tally.episodes - judged} episodes have no verdict ({unscored(failures)}). "
             f"The first: {failures[0].reason}\nThe same command tries them again."
         )
     return int(bool(store.problems()))

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,7 +14,7 @@ from guards.answers import json_answer
 from guards.errors import ModelFailure, Unavailable, UserError
 from guards.records import Message, Usage
 from harness.digest import digest
-from harness.episode import UNAVAILABLE
+from harness.episode import UNAVAILABLE, while_answered
 from harness.models.casting import Models, open_models
 from harness.models.config import Roles, voice
 from harness.pool import work_through
@@ -49,7 +48,6 @@ Reply with one JSON object and nothing else, with exactly one verdict for each a
 
 COLUMNS = ("episode", "judge", "status", "flagged", "reason", "assertions")
 _TRIES = 3
-_PATIENCE = 3
 
 
 class _Flag(Struct):
@@ -181,9 +179,6 @@ async def judge_run(
         for ids in filter(None, (left - earlier.keys(), left & earlier.keys())):
             yield from (episode for episode in store.episodes() if episode.id in ids)
 
-    def answering(_: Episode) -> bool:
-        return sum(judgement.status == UNAVAILABLE for judgement in tally.new[-_PATIENCE:]) < _PATIENCE
-
     async def hear(episode: Episode) -> None:
         policy, assertions = briefs[episode.benchmark](episode)
         judgement = await _Hearing(models, episode).judge(tally.judge, policy, assertions)
@@ -194,7 +189,7 @@ async def judge_run(
         async with open_models(
             roles, store.folder, concurrency=concurrency, only=["judge"], **options
         ) as models:
-            await work_through(takewhile(answering, queue()), hear, concurrency)
+            await work_through(while_answered(queue(), tally.new), hear, concurrency)
     with csv_writer(store.folder / "judgements.csv", COLUMNS) as write:
         for judgement in sorted(store.judgements(), key=lambda j: (j.judge, j.episode)):
             write(msgspec.structs.asdict(judgement))
