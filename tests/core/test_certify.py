@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 
@@ -5,7 +6,10 @@ import pytest
 
 from guards import Toolbox
 from guards.engine import toolchain
-from guards.engine.certificates import Project
+from guards.engine.certificates import Project, conversations
+from harness.crosscheck import claims, hold_records, hold_table
+from harness.store import Store
+from tests.core.test_store import rows
 
 HOSTILE = [
     '"## #eval IO.println "pwned" r##"',
@@ -53,6 +57,41 @@ def test_each_kind_of_tampering_is_named(run, tmp_path, lgbench):
     assert "conversation_2.call_0_repair" in said
     assert "calls.csv, line 2: episode 0 of run, call 0" in said
     assert said.count("the kernel does not accept") == 2
+
+
+@pytest.mark.parametrize(
+    ("tamper", "fault"),
+    [
+        (lambda episode: episode.journal.clear(), "call 0: the journal lacks it"),
+        (lambda episode: episode.calls.pop(0), "call 0: the journal has it"),
+        (
+            lambda episode: setattr(episode.calls[0], "executed", False),
+            "call 0: the record and the journal differ",
+        ),
+    ],
+)
+def test_what_is_taken_out_of_the_log_is_named(run, tamper, fault):
+    episode = next(Store(run).episodes())
+    tamper(episode)
+    assert hold_records(episode, conversations(episode.journal))[0][0].startswith(fault)
+
+
+@pytest.mark.parametrize(
+    ("edit", "fault"),
+    [
+        (lambda table: [row | {"executed": row["executed"].upper()} for row in reversed(table)], ""),
+        (lambda table: table[1:], "lacks 1 of"),
+        (lambda table: [table[1], *table[1:]], "there twice"),
+        (lambda table: [table[0] | {"violation": "true"}, *table[1:]], "call 0 is not as in the log"),
+    ],
+)
+def test_the_table_must_be_the_logs_in_any_order(run, tmp_path, edit, fault):
+    table = edit(rows(run / "calls.csv"))
+    with (tmp_path / "calls.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows([table[0], *(row.values() for row in table)])
+    logged = {claim for episode in Store(run).episodes() for claim in claims(episode)}
+    said = list(hold_table(tmp_path / "calls.csv", logged))
+    assert [fault in line for line in said] == [True] * bool(fault)
 
 
 def test_hostile_strings_stay_data(tmp_path, lgbench):
