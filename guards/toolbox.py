@@ -8,7 +8,7 @@ import inspect
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
@@ -123,10 +123,16 @@ class Toolbox(Mapping[str, Tool]):
         with self._lock:
             self._close()
 
-    def call(self, tool: str, args: Mapping[str, Any]) -> str:
-        """The result, the denial or the tool's error, as text. Only the guard's own failure is raised."""
+    def call(self, tool: str, args: Mapping[str, Any] | str) -> str:
+        """The result, the denial or the tool's error, as text. Only the guard's own failure is raised.
+
+        `args` may be the JSON text that the model wrote.
+        """
         if inspect.iscoroutinefunction(self._tools.get(tool)):
             raise UserError(f"{tool} is async. Use `await toolbox[{tool!r}](**args)`.")
+        if isinstance(args, str):
+            with suppress(ValueError, RecursionError):
+                args = msgspec.json.decode(args.strip() or "{}", type=dict[str, Any])
         try:
             value = self._run(tool, args)
         except Denied as denial:
@@ -156,7 +162,7 @@ class Toolbox(Mapping[str, Tool]):
 
         return functools.wraps(tool)(waiting if inspect.iscoroutinefunction(tool) else plain)
 
-    def _run(self, name: str, args: Mapping[str, Any]) -> Any:
+    def _run(self, name: str, args: Mapping[str, Any] | str) -> Any:
         proposal = self._admit(name, args)
         with self._settling(proposal) as results:
             if name not in self._tools:
@@ -164,7 +170,7 @@ class Toolbox(Mapping[str, Tool]):
             results.append(self._tools[name](**proposal.call.args))
         return results[0]
 
-    def _admit(self, name: str, args: Mapping[str, Any]) -> Proposal:
+    def _admit(self, name: str, args: Mapping[str, Any] | str) -> Proposal:
         # The policy sees what will run: defaults too, in a copy that no other thread can alter.
         if isinstance(args, Mapping):
             call = Call(name, copy.deepcopy({**self._defaults.get(name, {}), **args}))

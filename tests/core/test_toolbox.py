@@ -42,6 +42,13 @@ def rules(attempt, *args):
     return [failure.rule for failure in denial.value.decision.failures]
 
 
+def test_arguments_may_be_the_text_that_a_model_wrote():
+    with shop(refund) as tools:
+        assert tools.call("open_till", "") == "open"
+        assert "not a JSON object" in tools.call("refund", '{"order": "A"')
+        assert tools.call("refund", '{"order": "A", "amount": 7}') == "7"
+
+
 def test_the_tutorial_prints_what_its_page_shows_and_certifies(tmp_path, lgbench):
     shutil.copytree(TUTORIAL, tmp_path, dirs_exist_ok=True)
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(ROOT)}}
