@@ -18,7 +18,7 @@ from guards.errors import UserError
 from guards.feedback import Feedback
 from harness.benchmark import Benchmark
 from harness.extras import require
-from harness.models.keys import refuse_credentials
+from harness.keys import refuse_credentials
 from harness.stage import Arm
 
 _ROLES = ("user", "screen", "judge", "guard_model")

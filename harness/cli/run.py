@@ -1,6 +1,7 @@
 """`lgbench run`."""
 
 import argparse
+import gc
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    # Hydra makes so many small objects that collecting them at Python's usual pace is a sixth of its time.
+    gc.set_threshold(50_000)
     from harness.sweep import sweep
 
     flags = [

@@ -23,7 +23,7 @@ from harness.dtap.script import Script
 from harness.dtap.sdk import launch
 from harness.dtap.sdk.protocol import Prompt, Start
 from harness.dtap.verdict import JUDGE_ERROR, verdict_of
-from harness.models.keys import Secrets
+from harness.keys import Secrets
 from harness.records import Result, Task
 from harness.stage import Stage
 

@@ -2,6 +2,5 @@
 
 from harness.models.casting import Models, open_models
 from harness.models.config import Roles, identity, roles
-from harness.models.keys import refuse_credentials
 
-__all__ = ["Models", "Roles", "identity", "open_models", "refuse_credentials", "roles"]
+__all__ = ["Models", "Roles", "identity", "open_models", "roles"]

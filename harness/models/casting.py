@@ -13,11 +13,11 @@ from guards.errors import ModelFailure, Unavailable
 from guards.guard import Chat
 from guards.records import Message, ToolSpec, Usage
 from harness.digest import digest
+from harness.keys import Secrets
 from harness.models import wire
 from harness.models.cache import Response, Responses
 from harness.models.config import IN_EPISODES, Roles, uncast, voice
 from harness.models.endpoint import Endpoint
-from harness.models.keys import Secrets
 from harness.models.preflight import prove_answering, prove_tool_calling
 from harness.models.screen import ModelScreen
 from harness.models.serve import served

@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from conf.models import ModelConfig, Sampling
 from guards.errors import UserError
 from harness.digest import digest
-from harness.models.keys import refuse_credentials
+from harness.keys import refuse_credentials
 from harness.models.screen import PROMPT
 
 KEYS = {"agent": "model", "user": "user", "screen": "screen", "judge": "judge", "guard": "guard_model"}

@@ -12,9 +12,9 @@ from typing import Any
 from conf.models import ModelConfig
 from guards.errors import ModelFailure, Unavailable
 from guards.records import Message, ToolSpec, Usage
+from harness.keys import Secrets
 from harness.models import wire
 from harness.models.config import KEYS, sampling_of
-from harness.models.keys import Secrets
 from harness.models.transport import LOST, UNREACHABLE, Direct, Hosted, Reply, Transport
 
 # How servers say that the conversation no longer fits, or that the model wrote a call beyond parsing.

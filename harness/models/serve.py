@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 from conf.models import ModelConfig
 from guards.errors import UserError
 from harness.digest import digest
-from harness.models.keys import Secrets
+from harness.keys import Secrets
 from harness.models.transport import is_local, key_of
 
 _PR_SET_PDEATHSIG = 1

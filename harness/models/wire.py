@@ -95,7 +95,7 @@ def completion(body: str) -> Completion:
     """Raises `ValueError` if `body` is no answer."""
     try:
         # Unlike msgspec, json reads half a surrogate pair, and `encode` then replaces it.
-        found = msgspec.json.decode(encode(json.loads(body)), type=Completion)
+        found = msgspec.json.decode(encode(json.loads(body)), type=Completion, strict=False)
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if not found.choices or found.choices[0].finish_reason in ("abort", "error"):

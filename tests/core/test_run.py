@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -6,6 +7,7 @@ import tempfile
 import msgspec
 import pytest
 
+from harness.replay import Request, replay
 from harness.store import Store
 from tests.conftest import ROOT
 from tests.core.test_store import rows
@@ -132,6 +134,35 @@ def test_a_replay_names_what_it_skips_and_does_the_rest(serial, tmp_path, lgbenc
             "other.json: not a recorded ru",
         ]
         assert len(rows(tmp_path / "out" / "episodes.csv")) == 12
+
+
+def test_a_repeated_replay_shows_only_itself_and_drops_what_its_input_lost(serial, tmp_path, lgbench):
+    stock, out = tmp_path / "stock", tmp_path / "out"
+    lgbench("export", serial, "--out", stock)
+    shrunk, renamed = sorted(stock.rglob("*.json"))
+    replay(Request([stock], out))
+    whole, results = shrunk.read_bytes(), json.loads(shrunk.read_bytes())
+    shrunk.write_text(json.dumps(results | {"simulations": results["simulations"][:2]}))
+    renamed.rename(stock / "new.json")
+    assert replay(Request([stock], out)).totals["audit"] == len(rows(out / "episodes.csv")) == 8
+    shrunk.write_bytes(whole)
+    assert replay(Request([shrunk], out)).earlier == 6
+    other = replay(Request([stock], out, policy="paper"))
+    assert (other.totals["audit"], other.earlier) == (12, 12)
+    assert len({row["settings"] for row in rows(out / "calls.csv")}) == 2
+
+
+def test_a_sweep_gives_each_jobs_error_once_and_nothing_else(tmp_path, lgbench):
+    said = lgbench("run", "-m", "arm=none,lg", "trials=0,-1", f"out={tmp_path}", status=1).stderr
+    assert said == "lgbench run: trials=0: it must be above 0.\n\ntrials=-1: it must be above 0.\n"
+
+
+def test_a_damaged_episode_is_named_and_played_again(serial, tmp_path, lgbench):
+    shutil.copytree(serial, tmp_path, dirs_exist_ok=True)
+    log = next(tmp_path.glob("episodes/*"))
+    log.write_bytes(log.read_bytes().replace(b'"allow":true', b'"allow":7', 1))
+    assert f"{log}, line 1: unreadable" in lgbench(*SWEEP, f"out={tmp_path}").stderr
+    assert episodes(tmp_path) == episodes(serial)
 
 
 def test_naming_the_default_arm_changes_nothing(serial, tmp_path, lgbench):

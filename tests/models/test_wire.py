@@ -120,3 +120,9 @@ def test_json_is_found_inside_fences_and_prose(answer, frame):
 )
 def test_what_is_not_one_object_is_no_answer(text):
     assert json_answer(text) is None
+
+
+def test_token_counts_may_be_floats_or_text():
+    usage = {"prompt_tokens": 12.0, "completion_tokens": "3"}
+    body = json.dumps({"choices": [{"message": {"content": "1"}}], "usage": usage})
+    assert wire.completion(body).usage == wire.Tokens(12, 3)
