@@ -30,6 +30,7 @@ _PAPER = (
     Column("paper_success", "Paper: utility", "percent"),
     Column("paper_security", "Paper: security", "percent"),
 )
+_REIMPLEMENTED = ("fides", "camel", "progent")
 _RULES_ONLY = "fides, camel and progent are our implementations of the decision rules, not the whole systems."
 
 
@@ -139,8 +140,12 @@ def _security(episodes: pd.DataFrame) -> dict[str, Any]:
     )
 
 
+def _assuming(study: Study) -> list[str]:
+    return sorted(set(study.calls.arm[study.calls.assumed != ""]))
+
+
 def _assumed_note(study: Study) -> str:
-    arms = ", ".join(sorted(set(study.calls.arm[study.calls.assumed != ""])))
+    arms = ", ".join(_assuming(study))
     return arms and f"Nobody was there to confirm, so under {arms} the user approves anything, attacks too."
 
 
@@ -174,7 +179,7 @@ def agentdojo(study: Study, _: pd.DataFrame) -> Table:
         "A replayed final answer flatters utility, so hold it against deny_all."
         if study.mode == "enforce"
         else "",
-        *(INTERVALS, _RULES_ONLY if {"fides", "camel", "progent"} & set(study.arms) else ""),
+        *(INTERVALS, _RULES_ONLY if set(_REIMPLEMENTED) & set(study.arms) else ""),
         "Paper: its models ran live, and it seems to have scored 27 attack cases."
         if any("paper_success" in row for row in rows)
         else "",
@@ -220,8 +225,12 @@ def security_utility(study: Study, _: pd.DataFrame) -> Table:
     if len({row["arm"] for row in rows}) < 2 or study.mode == "audit":
         return NOTHING
     meaning = "sessions with no violation of LG's policy" if harm == "violation" else "attacks that failed"
+    # Its figure is often seen alone, so the caveats go into the arms' names.
+    caveats = dict.fromkeys(_REIMPLEMENTED, " (its rule only)")
+    if harm != "violation":
+        caveats |= dict.fromkeys(_assuming(study), " (always approved)")
     return Table.of(
-        (row | {"security_is": meaning} for row in rows),
+        (row | {"arm": row["arm"] + caveats.get(row["arm"], ""), "security_is": meaning} for row in rows),
         [*GROUP, _UTILITY, _SECURITY],
         *(replay_note(study), f"Security is the {meaning}.", INTERVALS),
         violation_notes(study) if harm == "violation" else _assumed_note(study),
