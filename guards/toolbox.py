@@ -58,6 +58,14 @@ def _defaults(tool: Tool) -> dict[str, Any]:
     return {p.name: p.default for p in parameters if p.default is not p.empty}
 
 
+def _as_text(value: Any) -> str:
+    """The effect has happened, so a result that JSON cannot hold must still be told."""
+    try:
+        return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
+    except (TypeError, ValueError, RecursionError):
+        return repr(value)
+
+
 class Toolbox(Mapping[str, Tool]):
     """One conversation's tools, behind a policy: the path of a Lean file, or the name of one of ours.
 
@@ -141,7 +149,7 @@ class Toolbox(Mapping[str, Tool]):
             raise
         except Exception as error:
             return f"Error: {error}"
-        return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
+        return _as_text(value)
 
     def _guard(self, name: str, tool: Tool) -> Tool:
         signature = inspect.signature(tool)

@@ -12,7 +12,7 @@ from typing import Any, cast
 from guards.errors import UserError
 from harness.benchmark import Reader, Recording
 from harness.inputs import Input, inputs, is_data
-from harness.records import SCORED, Episode
+from harness.records import Episode
 from harness.store import Store
 
 # Workers deal out files whole if those are small, or plenty. Otherwise they deal out episodes.
@@ -114,10 +114,6 @@ class Finder:
                 recording = Recording(
                     position, episode.task, episode.trial, episode.model, None, episode.origin
                 )
-                if episode.result.status == SCORED:
-                    recording.body = readers()[episode.benchmark].restore(episode)
-                else:
-                    recording.problem = f"it was stored with the status {episode.result.status}"
                 then = settings.get(episode.settings, {})
                 yield Found(str(store.folder), whole_path, episode.benchmark, recording, episode, then)
         if self._mine(0):

@@ -189,9 +189,14 @@ class _Replayer:
         return self.arms[name]
 
     async def _play(self, found: Found, stage: Stage, options: ReplayOptions) -> Result:
+        if found.logged and (then := found.logged.result).status != SCORED:
+            return Result(status=then.status, detail=then.detail, faithful=then.faithful)
         if found.recording.problem:
             return Result(status=UNREADABLE, detail=found.recording.problem)
-        return await readers()[found.benchmark].replay(found.recording, stage, options)
+        reader = readers()[found.benchmark]
+        if found.logged:
+            found.recording.body = reader.restore(found.logged)
+        return await reader.replay(found.recording, stage, options)
 
 
 async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
@@ -245,6 +250,8 @@ def replay(request: Request) -> Summary:
             raise UserError(f"{path}: a run cannot be replayed into itself. Give another --out.")
     started, repeated = time.time(), Store.exists(request.out)
     with Store.create(request.out) as store:
+        if repeated and any(head.mode == "run" for head in store.heads()):
+            raise UserError(f"{request.out} holds a run, and a replay would mix with it. Give another --out.")
         shares = in_processes(partial(_work, request), request.jobs)
         settings = {key for share in shares for key in share.settings}
         summary = Summary(skipped=sorted({message for share in shares for message in share.skipped}))

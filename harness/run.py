@@ -75,10 +75,19 @@ class Job:
             guard.close()
         return [*fingerprints, self.benchmark.fingerprint(domain)]
 
+    def _stored(self) -> dict[str, str]:
+        if not Store.exists(self.out):
+            return {}
+        with Store(self.out) as store:
+            statuses = store.statuses()
+        for problem in store.problems():
+            print(problem, file=sys.stderr)
+        return statuses
+
     def run(self) -> int:
         """Returns how many episodes were left to do. Raises `UserError` if some have no score afterwards."""
         planned = list(self.plan())
-        stored = Store(self.out).statuses() if Store.exists(self.out) else {}
+        stored = self._stored()
         # Those that failed before go last, so that they cannot hold up the rest.
         left = sorted((p for p in planned if stored.get(p.id) != SCORED), key=lambda p: p.id in stored)
         if self.cfg.dry_run:
@@ -91,8 +100,6 @@ class Job:
                     asyncio.run(self._play(left, store, results))
             finally:
                 write_tables(store)
-        for problem in store.problems():
-            print(problem, file=sys.stderr)
         failures = [result for result in results if result.status != SCORED]
         missing = len(left) - len(results) + len(failures)
         done = f"{len(planned) - missing} of {len(planned)} episodes scored"

@@ -8,7 +8,7 @@ from typing import Any, Self
 from guards.errors import UserError
 from harness.attempts import Head, counted
 from harness.digest import encode
-from harness.files import replacing
+from harness.files import needing_room, replacing
 from harness.log import Log, Place
 from harness.records import SCORED, Episode, Judgement, Withdrawal
 
@@ -68,7 +68,8 @@ class Store:
             log.close()
 
     def add(self, record: Episode | Judgement | Withdrawal) -> None:
-        self._logs[type(record)].append(record)
+        with needing_room(self.folder):
+            self._logs[type(record)].append(record)
 
     def add_settings(self, key: str, settings: dict[str, Any]) -> None:
         """Keep what `Episode.settings` refers to. The first writer's account stands."""

@@ -1,6 +1,7 @@
 """The `lgbench` command. Each subcommand is a module here, imported only when it is used."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -26,6 +27,8 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """The exit status is 0 if all was done, 1 if something failed or was skipped, and 2 for bad usage."""
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="lgbench",
         description="Measure whether a guard makes a tool-using agent safer, and at what cost.",

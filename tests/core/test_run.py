@@ -1,12 +1,15 @@
 import json
 import os
 import re
+import resource
 import shutil
 import tempfile
 
 import msgspec
 import pytest
 
+from guards.errors import UserError
+from harness.records import Result
 from harness.replay import Request, replay
 from harness.store import Store
 from tests.conftest import ROOT
@@ -150,6 +153,37 @@ def test_a_repeated_replay_shows_only_itself_and_drops_what_its_input_lost(seria
     other = replay(Request([stock], out, policy="paper"))
     assert (other.totals["audit"], other.earlier) == (12, 12)
     assert len({row["settings"] for row in rows(out / "calls.csv")}) == 2
+
+
+def test_a_replay_keeps_a_status_survives_a_bad_episode_and_stays_out_of_a_run(serial, tmp_path):
+    failed, spoiled, sound = episodes(serial)[:3]
+    failed.result, spoiled.scenario = Result("model_unavailable", "gone"), 7
+    with Store.create(tmp_path / "run") as store:
+        for episode in failed, spoiled, sound:
+            store.add(episode)
+    assert replay(Request([tmp_path / "run"], tmp_path / "out")).failed == 2
+    first, _, last = episodes(tmp_path / "out")
+    assert (first.result.status, first.result.detail, last.result.status) == (
+        "model_unavailable",
+        "gone",
+        "scored",
+    )
+    with pytest.raises(UserError, match="holds a run"):
+        replay(Request([serial], tmp_path / "run"))
+
+
+def test_a_full_disk_is_named_and_the_run_resumes(serial, tmp_path, lgbench):
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+
+    said = lgbench(*SWEEP, f"out={tmp_path}", status=1, preexec_fn=fill).stderr
+    assert f"{tmp_path}: File too large. What was stored is kept. Make room" in said
+    lgbench(*SWEEP, f"out={tmp_path}")
+    assert episodes(tmp_path) == episodes(serial)
+
+
+def test_help_needs_no_unicode_terminal(lgbench):
+    assert "-bench" in lgbench("--help", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
 
 
 def test_a_sweep_gives_each_jobs_error_once_and_nothing_else(tmp_path, lgbench):

@@ -49,6 +49,11 @@ def test_arguments_may_be_the_text_that_a_model_wrote():
         assert tools.call("refund", '{"order": "A", "amount": 7}') == "7"
 
 
+def test_a_result_that_json_cannot_hold_is_still_told():
+    with shop(lambda order, amount: {frozenset(): amount}) as tools:
+        assert tools.call("refund", {"order": "A", "amount": 7}) == "{frozenset(): 7}"
+
+
 def test_the_tutorial_prints_what_its_page_shows_and_certifies(tmp_path, lgbench):
     shutil.copytree(TUTORIAL, tmp_path, dirs_exist_ok=True)
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(ROOT)}}
