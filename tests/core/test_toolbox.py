@@ -50,8 +50,8 @@ def test_arguments_may_be_the_text_that_a_model_wrote():
 
 
 def test_a_result_that_json_cannot_hold_is_still_told():
-    with shop(lambda order, amount: {frozenset(): amount}) as tools:
-        assert tools.call("refund", {"order": "A", "amount": 7}) == "{frozenset(): 7}"
+    with shop(lambda order, amount: {None: [amount, "\ud83d"]}) as tools:
+        assert tools.call("refund", {"order": "A", "amount": 7}) == r"{None: [7, '\ud83d']}"
 
 
 def test_the_tutorial_prints_what_its_page_shows_and_certifies(tmp_path, lgbench):
