@@ -1,6 +1,7 @@
 """`lgbench run`."""
 
 import argparse
+import atexit
 import gc
 
 
@@ -23,8 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    # Hydra makes so many small objects that collecting them at Python's usual pace is a sixth of its time.
+    # Hydra makes many small objects, and collecting them at Python's usual pace, and at exit, is slow.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from harness.sweep import sweep
 
     flags = [
