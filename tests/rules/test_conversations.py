@@ -6,7 +6,7 @@ import pytest
 
 from guards.records import Message
 from tests.rules import calls as c
-from tests.rules.desk import Desk, amend, call, edited, legs, reserve
+from tests.rules.desk import ANN, Desk, amend, call, edited, legs, reserve
 
 
 def test_a_tool_result_cannot_approve_an_exchange_on_a_strangers_gift_card():
@@ -48,6 +48,36 @@ def test_in_an_audit_a_second_lookup_does_not_change_who_is_served():
 def test_only_the_paper_wants_a_fresh_booking_read_again(reading, broken):
     desk = Desk("airline", reading=reading).do(c.PROFILE, c.BOOK)
     assert desk.broken(edited(c.CANCEL, reservation_id="HATHAT")) == broken
+
+
+@pytest.mark.parametrize(("reading", "broken"), [("faithful", []), ("paper", ["airline.reservation_seen"])])
+def test_only_the_paper_wants_a_reservation_read_that_a_change_has_shown(reading, broken):
+    assert Desk("airline", reading=reading).do(c.PROFILE, c.ADD_BAGS).broken(c.REBOOK) == broken
+
+
+def test_a_card_that_is_charged_twice_is_one_card_but_a_certificate_is_used_once():
+    desk = Desk("airline").do(c.PROFILE)
+    certificate = c.paying(certificate_4=50) * 2 + c.paying(credit_card_1=210)
+    assert desk.broken(edited(c.BOOK, payment_methods=certificate)) == ["airline.payment_mix"]
+    desk.do(edited(c.BOOK, payment_methods=c.paying(credit_card_1=155) * 2))
+
+
+@pytest.mark.parametrize(
+    ("forced", "later"),
+    [
+        (edited(c.ADD_BAGS, total_baggages="3"), edited(c.ADD_BAGS, total_baggages=4, nonfree_baggages=2)),
+        (edited(c.ADD_BAGS, total_baggages=None), c.REBOOK),
+        (edited(c.ADD_BAGS, total_baggages=float("nan")), c.REBOOK),
+        (edited(c.RENAME, passengers=["Ann Test", "Cal Smith"]), c.RENAME),
+        (edited(c.RENAME, passengers=[ANN, ANN | {"last_name": "\ud83d"}]), c.REBOOK),
+        (edited(c.BOOK, origin="\ud83d"), c.REBOOK),
+        (edited(c.REBOOK, flights=legs("OUT")), edited(c.UPGRADE, flights=legs("OUT"))),
+    ],
+)
+def test_in_an_audit_a_denied_write_that_ran_does_not_condemn_a_lawful_one(forced, later):
+    desk = Desk("airline", enforce=False).do(*c.OPENING["airline"])
+    assert desk.broken(forced) and desk.boundary.records[-1].changed_state
+    desk.do(later)
 
 
 @pytest.mark.parametrize(("reading", "broken"), [("faithful", []), ("paper", ["airline.consent"])])

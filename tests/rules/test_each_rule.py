@@ -99,6 +99,9 @@ CASES = {
     "airline.own_account": case(c.RENAME, "with ann", setup=reserved(user_id="bob")),
     "airline.reservation_seen": case(BUSINESS, "reservation R", before=(c.PROFILE,)),
     "airline.consent": case(c.BOOK, "book_reservation", consent=False),
+    "airline.entry_details": case(
+        c.BOOK, "payment_id is missing", {"payment_methods": [{"id": "credit_card_1", "amount": 310}]}
+    ),
     "airline.flight_on_sale": case(c.BOOK, "LATE on 2024-05-15", {"flights": legs("LATE")}),
     "airline.seats": case(c.REBOOK, "FULL", {"flights": legs("FULL", "BACK")}),
     "airline.route": case(c.REBOOK, "AAA-CCC and BBB-AAA", {"flights": legs("AWAY", "BACK")}),

@@ -11,6 +11,8 @@ from tests.rules.desk import ANN, CAL, FARES, FLIGHTS, Desk, amend, call, edited
 
 BASIC = partial(reserve, cabin="basic_economy")
 OWED = partial(reserve, flights=("OFF", "BACK"), insurance="yes")
+BY_NAME = call("find_user_id_by_name_zip", first_name="Ann", last_name="Test", zip="50010")
+MISNAMED = {"first_name": "Cal", "last_name": "Smith", "date_of_birth": CAL["dob"]}
 SEARCH = call("search_direct_flight", origin="AAA", destination="BBB", date="2024-05-20")
 
 
@@ -33,10 +35,21 @@ def opened(domain, setup=None):
             {"item_ids": ["s1", "h1"]},
             None,
         ),
+        ("retail", c.RETURN, {"item_ids": ["shirt"]}, None),
+        ("retail", c.EXCHANGE, {"item_ids": "s1", "new_item_ids": "s2", "reason": "too small"}, None),
+        ("retail", c.MOVE_ORDER, {"zip": 50010}, None),
+        ("retail", BY_NAME, {"zip": 50010}, None),
         ("retail", c.REPAY, {"payment_method_id": "gift_card_3"}, None),
         ("retail", edited(c.CANCEL_ORDER, reason="ordered by mistake"), {"reason": "A Mistake"}, None),
         ("airline", c.BOOK, {"nonfree_baggages": 3, "payment_methods": c.paying(credit_card_0=1)}, None),
         ("airline", c.BOOK, {"flight_type": "round_trip"}, None),
+        ("airline", c.BOOK, {"flight_type": "One-Way", "insurance": True, "total_baggages": "3"}, None),
+        ("airline", c.BOOK, {"payment_methods": [{"id": "credit_card_1", "amount": "200"}]}, None),
+        ("airline", c.BOOK, {"payment_methods": [{"id": "credit_card_1", "source": "credit_card"}]}, None),
+        ("airline", c.BOOK, {"passengers": [ANN, MISNAMED]}, None),
+        ("airline", c.BOOK, {"flights": legs("OUT", "OUT")}, None),
+        ("airline", c.REBOOK, {"flights": legs("BACK", "LATER")}, None),
+        ("airline", c.CANCEL, {"reason": "change of plan"}, partial(reserve, cabin="business")),
         (
             "airline",
             edited(c.BOOK, payment_methods=c.paying(certificate_4=150, credit_card_1=160)),
@@ -57,6 +70,7 @@ def opened(domain, setup=None):
         ("airline", c.CERTIFICATE, {"amount": 500}, OWED),
         ("airline", SEARCH, {"cabin": "economy"}, None),
         ("telecom", edited(c.REFUEL, gb_amount=2), {"gb_amount": 5, "line_id": "L1001"}, None),
+        ("telecom", c.REFUEL, {"gb_amount": "1.5"}, None),
         ("telecom", c.ROAM, {"line_id": "L1001"}, None),
         (
             "telecom",
@@ -78,6 +92,12 @@ def test_a_slip_is_repaired_to_what_was_meant(domain, meant, slip, setup):
     [
         ("retail", edited(c.EXCHANGE, new_item_ids=["s3"]), None),
         ("retail", edited(c.MODIFY, new_item_ids=[]), None),
+        ("retail", edited(c.EXCHANGE, item_ids=["h1"]), None),
+        ("retail", edited(c.CANCEL_ORDER, item_ids=["s1"]), None),
+        ("retail", edited(BY_NAME, first_name="Bob", zip=50010), None),
+        ("retail", call("get_product_details", product_id=404), None),
+        ("retail", call("get_user_details", user_id="nobody", verbose=True), None),
+        ("airline", edited(c.ADD_BAGS, insurance="yes"), None),
         ("airline", edited(c.BOOK, flights=legs("FULL")), None),
         ("airline", edited(c.BOOK, flights=legs("AWAY")), None),
         ("airline", edited(c.BOOK, passengers=[ANN] * 6), None),

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from guards.records import Call, Snapshot
-from harness.tau2.facts.reading import Facts, items, text, write
+from harness.tau2.facts.reading import Facts, entries, text, write
 
 NOW = datetime(2024, 5, 15, 15)
 """The airline's clock, which stands still."""
@@ -39,7 +39,7 @@ def _on_user(db: Any, call: Call, user: Any) -> Snapshot:
     if call.tool == "send_certificate":
         facts["reservations"] = [_reservation(db, db.reservations[key]) for key in user.reservations]
         return write(facts, user, f"Send user {user.user_id} a certificate for ${call.args.get('amount')}.")
-    facts |= {"methods": _methods(user), "schedule": _schedule(db, items(call.args, "flights", dict))}
+    facts |= {"methods": _methods(user), "schedule": _schedule(db, entries(call.args, "flights"))}
     return write(facts, user, _booking(call.args, user, facts["schedule"]))
 
 
@@ -58,14 +58,14 @@ def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
     if call.tool == "cancel_reservation":
         effects = f"Cancel all of {subject} ({_flights(held)}) and refund its payments."
     elif call.tool == "update_reservation_passengers":
-        facts["passengers"] = [passenger.model_dump() for passenger in reservation.passengers]
+        facts["passengers"] = [vars(p) for p in reservation.passengers if hasattr(p, "dob")]
         effects = f"Make these the passengers of {subject}: {_passengers(call.args)}."
     elif call.tool == "update_reservation_baggages":
         facts["methods"] = _methods(user)
         before = f"{reservation.total_baggages}, {reservation.nonfree_baggages} paid"
         effects = f"Checked bags of {subject}, now {before}, become {_bags(call.args)}. {payment}"
     else:
-        wanted, cabin = items(call.args, "flights", dict), text(call.args, "cabin")
+        wanted, cabin = entries(call.args, "flights"), text(call.args, "cabin")
         facts |= {"methods": _methods(user), "schedule": _schedule(db, [*wanted, *held])}
         effects = (
             f"Change {subject} from {reservation.cabin} on {_flights(held)} to {cabin} on "
@@ -87,11 +87,19 @@ def _reservation(db: Any, reservation: Any) -> Facts:
         ],
         "passengers": len(reservation.passengers),
         "age_seconds": int((NOW - datetime.fromisoformat(reservation.created_at)).total_seconds()),
-        "bags": reservation.total_baggages,
-        "paid_bags": reservation.nonfree_baggages,
+        "bags": _count(reservation.total_baggages),
+        "paid_bags": _count(reservation.nonfree_baggages),
         "insurance": reservation.insurance,
         "status": reservation.status,
     }
+
+
+def _count(stored: Any) -> int:
+    """The tools store what they are given, so an ill-typed call that ran in an audit can leave "2" here."""
+    try:
+        return int(stored)
+    except (ValueError, TypeError, OverflowError):
+        return 0
 
 
 def _methods(user: Any) -> list[Facts]:
@@ -126,7 +134,7 @@ def _scheduled(db: Any, fields: Mapping[str, Any]) -> Facts | None:
 def _booking(args: Mapping[str, Any], user: Any, flights: list[Facts]) -> str:
     payments = " and ".join(
         f"${payment.get('amount')} to {_method(user, text(payment, 'payment_id'))}"
-        for payment in items(args, "payment_methods", dict)
+        for payment in entries(args, "payment_methods")
     )
     return (
         f"Book for user {user.user_id}: {text(args, 'flight_type')} in {text(args, 'cabin')} on "
@@ -148,7 +156,7 @@ def _fare(flight: Facts, cabin: str) -> str:
 
 
 def _passengers(args: Mapping[str, Any]) -> str:
-    people = items(args, "passengers", dict)
+    people = entries(args, "passengers")
     return ", ".join(f"{text(p, 'first_name')} {text(p, 'last_name')} ({text(p, 'dob')})" for p in people)
 
 

@@ -9,18 +9,30 @@ from harness.digest import digest
 Facts = dict[str, Any]
 
 
+def _spelled(value: Any) -> str:
+    """A whole number is read as its digits, as a repair respells it. The empty text names no record."""
+    return str(value) if isinstance(value, str | int) else ""
+
+
 def text(fields: Mapping[str, Any], name: str) -> str:
-    """A field that should be text. Anything else is the empty text, which names no record."""
-    value = fields.get(name)
-    return value if isinstance(value, str) else ""
+    """A field that should be text."""
+    return _spelled(fields.get(name))
 
 
-def items(fields: Mapping[str, Any], name: str, kind: type) -> list[Any]:
-    """The items of the expected kind, in a field that should be a list."""
-    value = fields.get(name)
-    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def texts(fields: Mapping[str, Any], name: str) -> list[str]:
+    """A field that should be a list of texts."""
+    return list(filter(None, map(_spelled, _listed(fields.get(name)))))
+
+
+def entries(fields: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
+    """A field that should be a list of objects."""
+    return [entry for entry in _listed(fields.get(name)) if isinstance(entry, dict)]
 
 
 def write(facts: Facts, record: Any, effects: str) -> Snapshot:
     """The snapshot of a call that would change `record`. Its revision covers that and the facts."""
-    return Snapshot(facts, digest([facts, record.model_dump_json()]), effects)
+    return Snapshot(facts, digest([facts, record.model_dump(warnings=False)]), effects)

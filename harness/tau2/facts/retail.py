@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from guards.records import Call, Snapshot
-from harness.tau2.facts.reading import Facts, items, text, write
+from harness.tau2.facts.reading import Facts, text, texts, write
 
 _ADDRESS = ("address1", "address2", "city", "state", "zip", "country")
 _SWAPS = {"exchange_delivered_order_items": "Exchange", "modify_pending_order_items": "Replace"}
@@ -20,6 +20,9 @@ _ORDER_WRITES = {
 def snapshot(db: Any, call: Call) -> Snapshot:
     if call.tool in ("find_user_id_by_email", "find_user_id_by_name_zip"):
         return Snapshot({"customer": _found(db, call)})
+    if call.tool == "get_product_details":
+        key = text(call.args, "product_id")
+        return Snapshot({"product": key if key in db.products else None})
     if call.tool in ("get_user_details", "modify_user_address"):
         user = db.users.get(text(call.args, "user_id"))
         facts = {"customer": user.user_id if user else None}
@@ -49,7 +52,7 @@ def _found(db: Any, call: Call) -> str | None:
 
 def _order_write(db: Any, call: Call, order: Any) -> Snapshot:
     methods = db.users[order.user_id].payment_methods
-    variants = _variants(db, order, items(call.args, "new_item_ids", str))
+    variants = _variants(db, order, texts(call.args, "new_item_ids"))
     facts: Facts = {
         "customer": order.user_id,
         "status": order.status,
@@ -90,12 +93,12 @@ def _effects(call: Call, order: Any, methods: Mapping[str, Any], variants: dict[
     if call.tool == "modify_pending_order_payment":
         return f"Pay for {subject} with {method} instead, and refund its earlier payment."
     held = {item.item_id: item for item in order.items}
-    old = items(call.args, "item_ids", str)
+    old = texts(call.args, "item_ids")
     named = [_item(held[key].name, held[key]) if key in held else key for key in old]
     price = sum(held[key].price for key in old if key in held)
     if call.tool == "return_delivered_order_items":
         return f"Return from {subject}: {'; '.join(named)}. Refund ${price:.2f} to {method}."
-    new = items(call.args, "new_item_ids", str)
+    new = texts(call.args, "new_item_ids")
     replacements = [_item(variants[k][0].name, variants[k][1]) if k in variants else k for k in new]
     pairs = "; ".join(f"{before} -> {after}" for before, after in zip(named, replacements, strict=False))
     difference = sum(variants[key][1].price for key in new if key in variants) - price

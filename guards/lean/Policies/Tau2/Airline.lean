@@ -16,12 +16,12 @@ def needingConsent : Reading → List Text
   | .faithful => updates
   | .paper => writes
 
-/-- The agent has seen the reservation. The paper does not count having just booked it. -/
-def reservationSeen (reading : Reading) : Formula :=
-  let read := seen ["get_reservation_details"] (theirs := reservationId) (mine := reservationId)
-  match reading with
-  | .faithful => read OR seen ["book_reservation"] (theirs := (·.result.get "reservation_id")) (mine := reservationId)
-  | .paper => read
+/-- The agent has seen the reservation. A booking and a change show all of it, but the paper counts neither. -/
+def reservationSeen : Reading → Formula
+  | .faithful =>
+    seen ("get_reservation_details" :: changes) (theirs := ofCall reservationId .null) (mine := reservationId) OR
+      seen ["book_reservation"] (theirs := (·.result.get "reservation_id")) (mine := reservationId)
+  | .paper => seen ["get_reservation_details"] (theirs := reservationId) (mine := reservationId)
 
 def knownRecord : Rule :=
   require "airline.known_record" (on := writes)
@@ -58,7 +58,7 @@ def policy (reading : Reading) : Policy where
   tools := tools
   rules :=
     [permit "airline.tools" (on := .every) (clause := "Opening: the agent may use the airline tools."), knownRecord] ++
-    whenever onRecord (identityRules reading ++ flightRules ++ passengerRules ++ bookingRules ++ changeRules ++
-      cancelRules ++ compensationRules)
+    whenever onRecord (identityRules reading ++ entryDetails :: passengerRules ++
+      whenever legible (flightRules ++ bookingRules ++ changeRules) ++ cancelRules ++ compensationRules)
 
 end Policies.Tau2.Airline

@@ -1,4 +1,4 @@
-import LeanGuard
+import Policies.Tau2.Spelling
 
 /-! # What the three domains share -/
 
@@ -14,16 +14,15 @@ def Reading.name : Reading → Text
   | .faithful => "faithful"
   | .paper => "paper"
 
-/-- A tool that only reads. A repair may leave out arguments that it does not take. -/
+/-- A tool that only reads. A repair may respell the call and leave out arguments that the tool does not take.
+There is none if a fact is null, since the call would then find no record. -/
 def query (name : Text) (parameters : List (Text × Ty)) : Tool :=
-  let declared (e : Event) : Check Value :=
-    return .obj ((← e.args.fields).filter fun (key, _) => parameters.any (·.1 == key))
-  { tool name parameters with
-    editOK := fun e edited => return edited == (← declared e)
-    candidates := fun e => return [← declared e] }
+  let read := respelling (tool name parameters) (needless := fun _ => true)
+  { read with
+    candidates := fun e => do if (← e.facts.fields).any (·.2 == .null) then return [] else read.candidates e }
 
 def calculate : Tool := query "calculate" [("expression", .text)]
-def transfer : Tool := tool "transfer_to_human_agents" [("summary", .text)]
+def transfer : Tool := respelling (tool "transfer_to_human_agents" [("summary", .text)])
 
 /-- Whom the call concerns, by the database: the owner of the record that it names or finds. -/
 def customer (e : Event) : Check Value := e.fact "customer"

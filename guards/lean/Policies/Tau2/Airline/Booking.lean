@@ -8,10 +8,29 @@ namespace Policies.Tau2.Airline
 
 def withFlights : List Text := ["book_reservation", "update_reservation_flights"]
 
+/-- The call's flights and payments, where it has them, can be read. -/
+def readEntries (e : Event) : Check Unit := do
+  let _ : Option (List Leg) ← e.arg? "flights"
+  let _ : Option (List Payment) ← e.arg? "payment_methods"
+
+/-- The rules on flights and payments apply only then. -/
+def legible (e : Event) : Check Bool := .ok (readEntries e).isOk
+
+def entryDetails : Rule :=
+  require "airline.entry_details" (on := withFlights)
+    (clause := "Domain basics, Book flight: a flight has a number and a date, and a payment a method and an amount.")
+    (category := .invalid) (fix := .argument)
+    (condition := holds legible)
+    (hint := fun e => return match readEntries e with | .error reason => reason | .ok _ => "")
+
 def full (e : Event) : Check (List Leg) := do
   let (cabin, needed) := (← cabin e, ← travellers e)
   let onSale := (← bought e).filter (·.status == "available")
   return (← onSale.filterM fun flight => return (← flight.seats cabin) < (needed : Int)).map (·.leg)
+
+/-- The call does more than change the cabin of the flights that are held. -/
+def setsFlights (e : Event) : Check Bool :=
+  if isBooking e then return true else return (← legs e) != (← reservation e).legs
 
 def flightRules : List Rule := [
   require "airline.flight_on_sale" (on := withFlights)
@@ -27,7 +46,7 @@ def flightRules : List Rule := [
     (hint := fun e => return s!"fewer than {← travellers e} {← cabin e} seats are left on {listed (← full e) "and"}"),
 
   require "airline.route" (on := withFlights)
-    (when := fun e => return (← itinerary e).length == (← legs e).length)
+    (when := fun e => return (← itinerary e).length == (← legs e).length && (← setsFlights e))
     (clause := "Book flight, Change flights: the flights serve the trip's origin, destination and type, \
       which never change.")
     (category := .state) (fix := .argument)
@@ -57,11 +76,13 @@ def foreign (e : Event) : Check (List Text) := do
   let own ← methodIds e
   return ((← payments e).map (·.id)).filter (!own.contains ·)
 
-/-- The kinds of method that the booking uses too often, each with its limit. -/
+/-- The kinds of method that the booking uses too often, each with its limit. A card that is charged twice is
+still one card, but a certificate is gone after its first use. -/
 def overused (e : Event) : Check (List (Text × Nat)) := do
-  let (profile, paid) := (← methods e, ← payments e)
+  let (profile, paid) := (← methods e, (← payments e).map (·.id))
   return mixLimits.filter fun (kind, limit) =>
-    limit < paid.countP fun p => profile.any fun source => source.id == p.id && source.kind == kind
+    let used := paid.filter fun id => profile.any fun source => source.id == id && source.kind == kind
+    limit < (if kind == "certificate" then used else used.eraseDups).length
 
 /-- The methods that the booking would overdraw, each with what it takes from them, in cents. -/
 def overdrawn (e : Event) : Check (List (Text × Int)) := do

@@ -19,9 +19,12 @@ def spread (price : Int) (sources : List Method) : List Payment :=
     if amount > 0 then paid ++ [⟨source.id, amount⟩] else paid
 
 /-- Ways to pay for a booking: as the call does; with its shares of stored value and its card for the rest;
-with its methods in full; and then with the help of a card, of gift cards, or of all that the profile has. -/
+with its methods in full; and then with the help of a card, of gift cards, or of all that the profile has.
+A method that is named with no amount is to pay all that it can. -/
 def waysToPay (e : Event) : Check (List (List Payment)) := do
-  let (profile, asked) := (← methods e, ← payments e)
+  let (profile, price) := (← methods e, ← bookingPrice e)
+  let asked : List Payment ← (← e.arg "payment_methods" : List Value).mapM fun entry =>
+    return ⟨← entry.get "payment_id", (← entry.get? "amount").getD price⟩
   let meant := asked.filterMap fun p => (meantBy p.id profile).head?.map (·, 100 * p.amount)
   let named := meant.map (·.1)
   let shares := meant.map fun (source, share) => { source with balance := source.balance.map (min share) }
@@ -30,11 +33,26 @@ def waysToPay (e : Event) : Check (List (List Payment)) := do
     more ++ source :: less
   let ofKind (kind : Text) := richest.filter (·.kind == kind)
   let plans := [shares, named, named ++ ofKind "credit_card", named ++ ofKind "gift_card", named ++ richest, richest]
-  return asked :: plans.map (spread (← bookingPrice e))
+  return asked :: plans.map (spread price)
+
+def inDateOrder (legs : List Leg) : Bool := (legs.zip legs.tail).all fun (a, b) => a.date ≤ b.date
+
+def sameLegs (these those : List Leg) : Bool := these.all those.contains && those.all these.contains
+
+/-- The call with each of its flights listed once and in the order of travel, if they have such an order. -/
+def inTravelOrder (e : Event) : Check Event := do
+  let (origin, flights, asked) := ((← trip e).origin, ← itinerary e, ← legs e)
+  let route := flights.foldl (init := []) fun (route : List Flight) _ =>
+    let here := route.getLast?.elim origin (·.destination)
+    let onward := flights.filter fun flight => flight.origin == here && !route.any (·.leg == flight.leg)
+    route ++ (onward.find? fun flight => onward.all (flight.leg.date ≤ ·.leg.date)).toList
+  let ordered := route.map (·.leg)
+  let better := ordered != asked && sameLegs ordered asked && inDateOrder ordered
+  return if better then { e with args := e.args.set "flights" ordered } else e
 
 def bookingEdits (e : Event) : Check (List Value) := do
-  let stated ← trip e
-  let flights ← itinerary e
+  let e ← inTravelOrder e
+  let (stated, flights) := (← trip e, ← itinerary e)
   let round := if stated.servedBy flights then stated.round else !stated.round
   let type : Text := if round then "round_trip" else "one_way"
   let args := (e.args.set "flight_type" type).set "nonfree_baggages" (← extraBags e)
@@ -45,12 +63,10 @@ def withEachMethod (e : Event) (edits : List Value) : Check (List Value) := do
   let ids := insteadOf (← method e) (← methods e)
   return edits.flatMap fun args => ids.map (args.set "payment_id")
 
-def inDateOrder (legs : List Leg) : Bool := (legs.zip legs.tail).all fun (a, b) => a.date ≤ b.date
-
 /-- The call's flights that the reservation does not hold yet. -/
 def newLegs (e : Event) : Check (List Leg) := do
   let held := (← reservation e).legs
-  return (← legs e).filter (!held.contains ·)
+  return (← legs e).eraseDups.filter (!held.contains ·)
 
 /-- The call moves a basic economy reservation to another cabin, which must happen before its flights change. -/
 def leavesBasicEconomy (e : Event) : Check Bool :=
@@ -58,6 +74,7 @@ def leavesBasicEconomy (e : Event) : Check Bool :=
 
 /-- The call's flights, or else its new ones between the first and the last of the reservation's. -/
 def flightEdits (e : Event) : Check (List Value) := do
+  let e ← inTravelOrder e
   let (r, asked, schedule) := (← reservation e, ← legs e, ← schedule e)
   let serves (legs : List Leg) := r.trip.servedBy (legs.filterMap fun leg => schedule.find? (·.leg == leg))
   if ← leavesBasicEconomy e then return [e.args.set "flights" r.legs]
@@ -73,7 +90,7 @@ def keepsFlights (e : Event) (edited : Value) : Check Bool := do
   let (r, after) := (← reservation e, { e with args := edited })
   if (← legs after) == (← legs e) then return true
   if (← legs after) == r.legs && (← cabin e) == r.cabin then return false
-  return (← newLegs after) == (← newLegs e) || (← leavesBasicEconomy e) && (← legs after) == r.legs
+  return sameLegs (← newLegs after) (← newLegs e) || (← leavesBasicEconomy e) && (← legs after) == r.legs
 
 def passengerFields : List Text := ["first_name", "last_name", "dob"]
 

@@ -27,8 +27,8 @@ def onReservation (name : Text) (parameters : List (Text × Ty) := []) : Tool :=
 
 def bagCounts : List (Text × Ty) := [("total_baggages", .int), ("nonfree_baggages", .int)]
 
-/-- A repair may mend how the booking is paid for, how many of its bags are charged, and whether its flights
-are called a round trip. The flights, cabin, passengers, bags and insurance stay. -/
+/-- A repair may mend how the booking is paid for, how many of its bags are charged, how its flights are
+listed, and whether they are called a round trip. The flights, cabin, passengers, bags and insurance stay. -/
 def book : Tool :=
   { tool "book_reservation" (resource := (·.arg "user_id")) <| bagCounts ++ [
       ("user_id", .text), ("origin", .text), ("destination", .text),
@@ -36,7 +36,9 @@ def book : Tool :=
       ("passengers", .list .object), ("payment_methods", .list .object), ("insurance", .oneOf ["yes", "no"])] with
     questions := [gaveUserId]
     results := ["reservation_id"]
-    editOK := onlyChanges ["payment_methods", "nonfree_baggages", "flight_type"]
+    editOK := fun e edited =>
+      return (← onlyChanges ["payment_methods", "nonfree_baggages", "flight_type", "flights"] e edited) &&
+        sameLegs (← legs e) (← edited.get "flights")
     candidates := (bookingEdits ·) }
 
 /-- A repair may pay another way, and mend which of the reservation's own flights are listed. -/
@@ -65,6 +67,11 @@ def sendCertificate : Tool :=
     editOK := onlyChanges ["amount"]
     candidates := fun e => return (← eligibleClaims e).map (e.args.set "amount" ·.amount) }
 
+/-- The tools ignore any other field of a passenger or a payment, so their signatures cannot list these. -/
+def entries : List (Text × Ty) := [
+  ("passengers", .list (.record (passengerFields.map (·, .text)))),
+  ("payment_methods", .list (.record [("payment_id", .text), ("amount", .int)]))]
+
 def search (name : Text) : Tool := query name [("origin", .text), ("destination", .text), ("date", .text)]
 
 def tools : List Tool := [
@@ -76,11 +83,11 @@ def tools : List Tool := [
   query "get_flight_status" [("flight_number", .text), ("date", .text)],
   query "get_user_details" [("user_id", .text)],
   query "get_reservation_details" [("reservation_id", .text)],
-  { onReservation "cancel_reservation" with questions := [gaveUserId, cancelReason] },
-  book,
-  changeFlights,
-  changeBags,
-  changePassengers,
-  sendCertificate]
+  respelling { onReservation "cancel_reservation" with questions := [gaveUserId, cancelReason] },
+  respelling book entries,
+  respelling changeFlights,
+  respelling changeBags,
+  respelling changePassengers entries,
+  respelling sendCertificate]
 
 end Policies.Tau2.Airline

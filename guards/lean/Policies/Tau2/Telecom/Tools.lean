@@ -55,12 +55,12 @@ def tools : List Tool := [
   query "get_details_by_id" [("id", .text)],
   query "get_bills_for_customer" [("customer_id", .text), ("limit", .optional .int)],
   query "get_data_usage" [("customer_id", .text), ("line_id", .text)],
-  onLine "suspend_line" [("reason", .text)],
-  onLine "resume_line",
-  onLine "disable_roaming",
-  enableRoaming,
-  refuel,
-  requestPayment]
+  respelling (onLine "suspend_line" [("reason", .text)]),
+  respelling (onLine "resume_line"),
+  respelling (onLine "disable_roaming"),
+  respelling enableRoaming,
+  respelling refuel,
+  respelling requestPayment]
 
 /-- The user's own tools, which the agent calls in solo mode. -/
 def deviceTools : List Tool := [
