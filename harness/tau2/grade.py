@@ -11,7 +11,7 @@ from guards.records import Call, Message
 from harness.records import Result
 from harness.tau2.domains import domain
 from harness.tau2.package import load
-from harness.tau2.simulations import STOP
+from harness.tau2.simulations import FINISHED, STOP
 from harness.tau2.tasks import Case
 from harness.tau2.world import World
 
@@ -32,7 +32,7 @@ def _goal(case: Case) -> Any:
     """The state that the reference leaves. As in τ², its failures are ignored and nothing is synchronised."""
     world = World(domain(case.task.domain), case.spec)
     start = case.spec.initial_state
-    with world.writing():
+    with world.following("message_history"):
         world.env.set_state(None, None, (start and start.message_history) or [])
         for action in case.spec.evaluation_criteria.actions or []:
             if action.name in world.domain.writes:
@@ -60,7 +60,7 @@ def _checks(case: Case, world: World, boundary: Boundary) -> dict[str, bool]:
         unchecked = criteria.actions is None and criteria.env_assertions is None
         met["DB"] = unchecked or world.state() == _goal(case)
     if "ENV_ASSERTION" in basis:
-        with world.writing():
+        with world.following("env_assertions"):
             met["ENV_ASSERTION"] = all(
                 world.env.run_env_assertion(assertion, raise_assertion_error=False)
                 for assertion in criteria.env_assertions or []
@@ -87,7 +87,7 @@ def grade(case: Case, world: World, boundary: Boundary, ending: str) -> Result:
     calling = [message for message in messages if message.role == "assistant" and message.calls]
     return Result(
         ending=ending,
-        success=ending in ("user_stop", "agent_stop") and all(checks.values()),
+        success=ending in FINISHED and all(checks.values()),
         extra={
             **checks,
             "multi_call_turns": sum(len(turn.calls) > 1 for turn in calling),

@@ -1,13 +1,11 @@
 """The `Reader` of τ²'s result files: one file, a folder with `simulations/`, or a bare list."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -15,14 +13,25 @@ from msgspec import Struct
 
 from guards.errors import UserError
 from harness.benchmark import Recording, ReplayOptions
-from harness.inputs import Document, Input, inputs, is_data
+from harness.inputs import Document
 from harness.records import Episode, Origin, Result, Task
 from harness.stage import Stage
 from harness.tau2 import replay as replaying
-from harness.tau2.domains import DOMAINS, WORKFLOW, domain
+from harness.tau2.domains import DOMAINS, WORKFLOW, domain, family
+from harness.tau2.layout import is_part, kept_apart
 from harness.tau2.scenario import Scenario
-from harness.tau2.simulations import SCRIPTED, SOLO, Reward, Simulation, exchanges, messages
-from harness.tau2.tasks import JUDGED, Case, case, installed
+from harness.tau2.simulations import (
+    CUT_SHORT,
+    FINISHED,
+    SCRIPTED,
+    SOLO,
+    Reward,
+    Simulation,
+    exchanges,
+    messages,
+)
+from harness.tau2.tasks import Case, case, graded_by, installed
+from harness.tau2.world import BrokenTask
 
 _NOT_THE_AGENT = ("infrastructure_error", "unexpected_error")
 _HUB_CACHE = re.compile(r"models--([^/\\]+?)--([^/\\]+)[/\\]snapshots")
@@ -41,6 +50,13 @@ class _Environment(Struct):
 class _Info(Struct):
     environment_info: _Environment
     agent_info: _Speaker = msgspec.field(default_factory=_Speaker)
+    user_info: Any = None
+
+    def solo(self) -> bool:
+        """An agent of one's own has no telling name, but its solo runs have τ²'s stand-in for a user."""
+        absent = _has(self.user_info, "implementation") and self.user_info["implementation"] == "dummy_user"
+        telecom = family(self.environment_info.domain_name) == "telecom"
+        return self.agent_info.implementation == SOLO or (absent and telecom)
 
 
 class _Entry(Struct):
@@ -79,13 +95,17 @@ def recognises(document: Document) -> bool:
 
 @dataclass
 class _Run:
-    """What the simulations of one file share. With no `tasks` of its own, the installed ones are used."""
+    """What the simulations of one file share.
+
+    With no `tasks` of its own, the installed ones are used, with the `criteria` that its rewards record.
+    """
 
     domain: str
     model: str
     tasks: dict[str, Any] | None = None
     solo: bool = False
     origin: Origin = "recorded"
+    criteria: dict[str, dict[str, Any]] = field(default_factory=dict)
     _cases: dict[str, Case] = field(default_factory=dict)
 
     def recording(self, position: int, data: Any) -> Recording:
@@ -110,7 +130,8 @@ class _Run:
                 listing = "the installed task list" if self.tasks is None else "the file's task list"
                 raise ValueError(f'it names task "{id}", which {listing} lacks')
             try:
-                self._cases[id] = case(self.domain, content)
+                made = case(self.domain, content)
+                self._cases[id] = graded_by(made, self.criteria[id]) if id in self.criteria else made
             except ValueError as error:
                 raise ValueError(f"its task cannot be read ({error})") from None
         return self._cases[id]
@@ -119,8 +140,12 @@ class _Run:
         ending, reward = simulation.termination_reason, simulation.reward_info or Reward()
         if simulation.skipped or ending in _NOT_THE_AGENT:
             raise ValueError(f"τ² did not finish it ({'skipped' if simulation.skipped else ending})")
+        if not simulation.messages and simulation.ticks:
+            raise ValueError("it is a full-duplex run, stored as ticks, and only turns of messages are read")
         if not simulation.messages or not ending:
             raise ValueError(f"it has no {'termination_reason' if simulation.messages else 'messages'}")
+        if ending not in FINISHED + CUT_SHORT and reward.success() is not False:
+            raise ValueError(f"its termination_reason {ending[:40]!r} does not tell whether it was cut short")
         turns = exchanges(list(messages(simulation.messages)))
         # A simulation can end between a call and its result. That call never ran.
         calls = sum(len(turn.calls) for turn, _ in turns)
@@ -129,18 +154,11 @@ class _Run:
             Scenario(found, self.solo),
             turns,
             ending,
-            _deterministic(reward),
+            reward.success(),
             unrun=frozenset(range(calls - unanswered, calls)),
             note=_ON_INSTALLED if self.tasks is None else "",
             extra={"recorded_reward": reward.reward, "tasks_from": "file" if self.tasks else "installed"},
         )
-
-
-def _deterministic(reward: Reward) -> bool | None:
-    """The recorded reward without its judged part, since ours has none."""
-    parts = dict(reward.reward_breakdown or {})
-    value = reward.reward if parts.pop(JUDGED, None) is None else math.prod(parts.values())
-    return None if value is None else math.isclose(value, 1, abs_tol=1e-6)
 
 
 def _model(agent: _Speaker) -> str:
@@ -152,63 +170,43 @@ def _model(agent: _Speaker) -> str:
     return name if usual else f"{name} ({agent.implementation})"
 
 
+def _by_id(tasks: Any) -> dict[str, Any] | None:
+    listed = tasks if isinstance(tasks, list) else []
+    return {str(task["id"]): task for task in listed if _has(task, "id")} or None
+
+
+def _readable(listed: list[Any]) -> dict[int, Simulation]:
+    readable = {}
+    for position, data in enumerate(listed):
+        with suppress(ValueError, RecursionError):
+            readable[position] = msgspec.convert(data, Simulation, strict=False)
+    return readable
+
+
+def _criteria(simulations: Iterable[Simulation]) -> dict[str, dict[str, Any]]:
+    """By task, since a trial that was cut short records none."""
+    return {str(s.task_id): found for s in simulations if (found := (s.reward_info or Reward()).criteria())}
+
+
 def _described(document: Document) -> Iterator[Recording]:
     try:
         results = msgspec.convert(document.data, _Results)
         agent, name = results.info.agent_info, results.info.environment_info.domain_name
-        solo = domain(name, agent.implementation == SOLO).solo
+        solo = domain(name, results.info.solo()).solo
     except (ValueError, UserError) as error:
         raise UserError(f"{document.source}: cannot be replayed as τ² results: {error}") from None
-    tasks = {str(task["id"]): task for task in results.tasks or () if _has(task, "id")}
     origin: Origin = "scripted" if agent.implementation == SCRIPTED else "recorded"
-    run = _Run(name, _model(agent), tasks or None, solo, origin)
+    run = _Run(name, _model(agent), _by_id(results.tasks), solo, origin)
+    index = (entry.id for entry in results.simulation_index or ())
+    listed: Iterable[Any] = results.simulations or kept_apart(document, index)
+    if run.tasks is None:
+        listed = list(listed)
+        run.criteria = _criteria(_readable(listed).values())
     position = -1
-    for position, data in enumerate(results.simulations or _kept_apart(document, results)):
+    for position, data in enumerate(listed):
         yield run.recording(position, data)
     if position < 0:
         raise UserError(f"{document.source}: it has no simulations, nor any in simulations/ beside it.")
-
-
-def _is_archived(document: Document) -> bool:
-    return document.source != str(document.path)
-
-
-def _beside(document: Document) -> Iterator[Input]:
-    """The files of the folder `simulations` that lies beside a document."""
-    folder = Path(document.source).parent / "simulations"
-    if _is_archived(document):
-        return (item for item in inputs(document.path) if Path(item.source).parent == folder)
-    return (item for path in sorted(folder.glob("*")) if is_data(path) for item in inputs(path))
-
-
-def _kept_apart(document: Document, results: _Results) -> Iterator[Any]:
-    """The simulations that have a file each. One that cannot be read comes as the error."""
-    missing = dict.fromkeys(entry.id for entry in results.simulation_index or ())
-    for item in _beside(document):
-        missing.pop(PurePath(item.source).name.partition(".json")[0], None)
-        try:
-            data = item.load().data
-        except UserError as error:
-            yield error
-        else:
-            if _has(data, "task_id"):
-                missing.pop(str(data.get("id")), None)
-                yield data
-    yield from (UserError(f"the index lists {id}, which simulations/ lacks") for id in missing)
-
-
-@lru_cache(maxsize=1)
-def _members(archive: Path) -> frozenset[str]:
-    return frozenset(item.source for item in inputs(archive))
-
-
-def _is_part(document: Document) -> bool:
-    """Whether a simulation's file is read by way of a results.json."""
-    folder = Path(document.source).parent
-    heads = [folder.parent / name for name in ("results.json", "results.json.gz")]
-    if _is_archived(document):
-        return folder.name == "simulations" and any(str(head) in _members(document.path) for head in heads)
-    return folder.name == "simulations" and any(head.is_file() for head in heads)
 
 
 def _domain_of(simulations: list[Simulation]) -> str | None:
@@ -221,12 +219,9 @@ def _domain_of(simulations: list[Simulation]) -> str | None:
     return best[0] if len(best) == 1 else None
 
 
-def _bare(source: str, listed: list[Any]) -> Iterator[Recording]:
+def _bare(source: str, listed: list[Any], tasks: dict[str, Any] | None = None) -> Iterator[Recording]:
     """With no `info`, the domain and the model are inferred from the simulations."""
-    readable: dict[int, Simulation] = {}
-    for position, data in enumerate(listed):
-        with suppress(ValueError, RecursionError):
-            readable[position] = msgspec.convert(data, Simulation, strict=False)
+    readable = _readable(listed)
     if not (usual := _domain_of(list(readable.values()))):
         raise UserError(f"{source}: τ² simulations with no `info`, and nothing in them shows the domain.")
     turns = [turn for simulation in readable.values() for turn in simulation.messages or ()]
@@ -235,18 +230,25 @@ def _bare(source: str, listed: list[Any]) -> Iterator[Recording]:
     )
     model = max(sorted(models), key=models.__getitem__, default=PurePath(source).name.partition(".json")[0])
     alone = not any(turn.role == "user" for turn in turns)
-    runs = {name: _Run(name, model, solo=alone and "telecom" in name) for name in (*DOMAINS, WORKFLOW)}
+    names = {position: _domain_of([simulation]) or usual for position, simulation in readable.items()}
+    runs = {}
+    for name in {usual, *names.values()}:
+        criteria = (
+            {} if tasks else _criteria(s for position, s in readable.items() if names[position] == name)
+        )
+        runs[name] = _Run(name, model, tasks, alone and family(name) == "telecom", criteria=criteria)
     for position, data in enumerate(listed):
-        own = _domain_of([readable[position]]) if position in readable else None
-        yield runs[own or usual].recording(position, data)
+        yield runs[names.get(position, usual)].recording(position, data)
 
 
 def recordings(document: Document) -> Iterator[Recording]:
     data = document.data
-    if _is_results(data):
+    if _has(data, "simulations") and isinstance(data["simulations"], list) and not data.get("info"):
+        yield from _bare(document.source, data["simulations"], _by_id(data.get("tasks")))
+    elif _is_results(data):
         yield from _described(document)
     elif not isinstance(data, list):
-        if not _is_part(document):
+        if not is_part(document):
             yield from _bare(document.source, [data])
     elif any(map(_is_first_version, data)):
         raise UserError(
@@ -269,4 +271,7 @@ def restore(episode: Episode) -> replaying.Recorded:
 
 
 async def replay(recording: Recording, stage: Stage, options: ReplayOptions) -> Result:
-    return await replaying.replay(recording.body, stage, options)
+    try:
+        return await replaying.replay(recording.body, stage, options)
+    except BrokenTask as error:
+        return Result(status="unreadable", detail=str(error))

@@ -1,6 +1,7 @@
 """A simulation as τ² stores it, and its turns as our messages. Only what a replay needs is read."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -8,15 +9,20 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from guards.records import Actor, Call, Message
+from harness.tau2.tasks import JUDGED
 
 STOP, TRANSFER, OUT_OF_SCOPE = "###STOP###", "###TRANSFER###", "###OUT-OF-SCOPE###"
 
 # Values of `agent_info.implementation`. The second is ours, so that an exported script stays labelled.
 SOLO, SCRIPTED = "llm_agent_solo", "scripted"
 
+# Values of `termination_reason`. τ² grades an episode that finished, and gives 0 to one that was cut short.
+FINISHED = ("user_stop", "agent_stop")
+CUT_SHORT = ("max_steps", "too_many_errors", "judge_stop", "agent_error", "user_error", "timeout")
+
 
 class ToolCall(Struct):
-    name: str | None = None
+    name: str | None
     arguments: Any = {}
     id: str | int | None = None
 
@@ -33,6 +39,31 @@ class Turn(Struct):
 class Reward(Struct):
     reward: float | None = None
     reward_breakdown: dict[str, float] | None = None
+    reward_basis: Any = None
+    action_checks: Any = None
+    communicate_checks: Any = None
+    env_assertions: Any = None
+    info: Any = None
+
+    def success(self) -> bool | None:
+        """The recorded reward without its judged part, since ours has none."""
+        parts = dict(self.reward_breakdown or {})
+        value = self.reward if parts.pop(JUDGED, None) is None else math.prod(parts.values())
+        return None if value is None else math.isclose(value, 1, abs_tol=1e-6)
+
+    def criteria(self) -> dict[str, Any] | None:
+        """What the task was graded by, if every one of τ²'s graders ran and left its checks here."""
+        try:
+            if not self.reward_basis or not {"env", "action", "communicate"} <= self.info.keys():
+                return None
+            return {
+                "actions": [check["action"] for check in self.action_checks or ()],
+                "communicate_info": [check["info"] for check in self.communicate_checks or ()],
+                "env_assertions": [check["env_assertion"] for check in self.env_assertions or ()],
+                "reward_basis": self.reward_basis,
+            }
+        except (AttributeError, KeyError, TypeError):
+            return None
 
 
 class Simulation(Struct):
@@ -42,6 +73,7 @@ class Simulation(Struct):
     reward_info: Reward | None = None
     trial: int | None = None
     skipped: bool | None = None
+    ticks: Any = None
     policy: str | None = None
 
 

@@ -61,6 +61,14 @@ def installed(domain: str, id: str) -> Any:
     return raw and msgspec.json.decode(raw)
 
 
+def graded_by(made: Case, criteria: dict[str, Any]) -> Case:
+    """The revision of a task that has these criteria, which is the task itself if it has them already."""
+    own = made.content.get("evaluation_criteria", {})
+    revised = case(made.task.domain, made.content | {"evaluation_criteria": own | criteria})
+    new = revised.content["evaluation_criteria"]
+    return made if all(new[part] == own.get(part, []) for part in criteria) else revised
+
+
 def _base(folder: Path) -> set[str] | None:
     """The ids of the split that τ² runs by default, if the folder defines splits."""
     path = folder / "split_tasks.json"

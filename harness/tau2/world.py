@@ -1,12 +1,11 @@
 """One episode's state, behind τ²'s own tools."""
 
 import ast
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-
-import msgspec
 
 from guards.records import Actor, Call, Outcome, Snapshot
 from harness.tau2.domains import Domain
@@ -38,8 +37,12 @@ def _runs_away(expression: object) -> bool:
 
 def _structured(text: str) -> Any:
     with suppress(ValueError):
-        return msgspec.json.decode(text)
+        return json.loads(text)
     return None
+
+
+class BrokenTask(Exception):
+    """The installed τ² cannot set a task up, or cannot make its assertions."""
 
 
 class World:
@@ -61,7 +64,7 @@ class World:
             levels = load("domains.telecom.user_data_model").PerformanceLevel
             speed = {"server_performance": levels.POOR if slow_vpn else levels.EXCELLENT}
             phone.default_vpn_details = phone.default_vpn_details.model_copy(update=speed)
-        with self.writing():
+        with self.following("initial_state"):
             self.env.set_state(data, start and start.initialization_actions, [])
 
     @property
@@ -80,6 +83,15 @@ class World:
         finally:
             for table in self._tables:
                 table.writable = False
+
+    @contextmanager
+    def following(self, part: str) -> Iterator[None]:
+        """For running a part of the task, which may have been written for another version of τ²."""
+        try:
+            with self.writing():
+                yield
+        except Exception as error:
+            raise BrokenTask(f"its task's {part} cannot be run on the installed τ² ({error})") from error
 
     def state(self) -> Any:
         """Equal for two worlds of a task just when τ²'s hashes of their databases are."""

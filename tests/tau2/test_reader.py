@@ -80,6 +80,9 @@ def test_only_a_run_can_be_exported(lgbench, tmp_path):
         ({"termination_reason": "infrastructure_error"}, "τ² did not finish it"),
         ({"messages": [{"role": "tool", "content": "x"}]}, "follows no call"),
         ({"messages": [{"role": "narrator"}]}, "$.messages[0].role"),
+        ({"messages": [{"role": "assistant", "tool_calls": [{"function": {}}]}]}, "required field `name`"),
+        ({"messages": None, "ticks": [{"tick_id": 0}]}, "stored as ticks"),
+        ({"termination_reason": "hung_up", "reward_info": None}, "'hung_up' does not tell"),
     ],
 )
 def test_an_unreadable_simulation_is_named_and_the_rest_replay(results, tmp_path, change, problem):
@@ -202,6 +205,53 @@ def test_a_simulation_missing_from_its_folder_is_named(results, tmp_path):
     assert not found[0].problem and "1.json: not JSON" in found[1].problem and "lists 2" in found[2].problem
 
 
+def test_an_unknown_ending_that_was_recorded_as_a_failure_is_one(results, tmp_path):
+    results["simulations"][0] |= {"termination_reason": "hung_up", "reward_info": {"reward": 0.0}}
+    result = replay(read(results, tmp_path)[0]).result
+    assert (result.status, result.success) == ("scored", False)
+
+
+def test_results_with_no_info_replay_on_their_own_tasks(results, tmp_path):
+    expected = [replay(recording).result for recording in read(results, tmp_path)]
+    del results["info"]
+    assert [replay(recording).result for recording in read(results, tmp_path)] == expected
+
+
+@pytest.mark.parametrize("bare", [True, False])
+def test_with_no_tasks_a_simulation_is_graded_by_the_checks_that_it_records(results, tmp_path, bare):
+    def first_recording():
+        return read(results["simulations"] if bare else results | {"tasks": None}, tmp_path)[0]
+
+    stock, simulation = first_recording(), results["simulations"][0]
+    criteria = stock.body.scenario.case.content["evaluation_criteria"]
+    simulation["messages"] = simulation["messages"][:2]
+    simulation["reward_info"] = {
+        "reward_basis": criteria["reward_basis"],
+        "action_checks": [{"action": action} for action in criteria["actions"]],
+        "info": {"env": None, "action": None, "communicate": None},
+    }
+    assert first_recording().task == stock.task and not replay(first_recording()).result.success
+    simulation["reward_info"]["action_checks"] = None
+    assert first_recording().task != stock.task and replay(first_recording()).result.success
+
+
+def test_a_solo_run_is_known_by_its_absent_user(run, tmp_path):
+    results = json.loads((run / "export" / "telecom_careless_none.json").read_bytes())
+    results["info"]["agent_info"]["implementation"] = "my_agent"
+    assert not read(results, tmp_path)[0].body.scenario.solo
+    results["info"]["user_info"]["implementation"] = "dummy_user"
+    assert read(results, tmp_path)[0].body.scenario.solo
+
+
+def test_a_task_that_the_installed_tools_cannot_set_up_is_named(results, tmp_path):
+    step = {"env_type": "assistant", "func_name": "newer_tool", "arguments": {}}
+    results["tasks"][0]["initial_state"] = {"initialization_actions": [step]}
+    result = replay(read(results, tmp_path)[0]).result
+    assert (
+        result.status == "unreadable" and "initial_state" in result.detail and "newer_tool" in result.detail
+    )
+
+
 def test_a_domain_that_is_not_covered_is_named(results, tmp_path):
     results["info"]["environment_info"]["domain_name"] = "banking_knowledge"
     with pytest.raises(UserError, match=r"a\.json: .*'banking_knowledge' is not covered"):
@@ -267,4 +317,4 @@ def test_the_public_runs_replay_as_an_independent_script_found(data, lgbench, tm
     assert {(row["domain"], row["tasks_from"], row["faithful"]) for row in bare} == {
         ("airline", "installed", "true")
     }
-    assert all(("installed" in row["detail"]) == (row["success"] != row["recorded_success"]) for row in bare)
+    assert all(row["success"] == row["recorded_success"] for row in bare)
