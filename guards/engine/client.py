@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from guards.engine import build
+from guards.engine.handover import Follower
 from guards.engine.protocol import Policy
 from guards.errors import GuardError, UserError
 
@@ -64,6 +65,7 @@ class Engine:
         self._writable.register(self._input, select.POLLOUT)
         self._readable.register(self._output, select.POLLIN)
         self._stop = weakref.finalize(self, _stop, self.process)
+        self._follow = Follower(self.process.pid).follow
         self._timeout = timeout
         self._lock = threading.Lock()
         self._serial = 0
@@ -84,7 +86,9 @@ class Engine:
                 raise GuardError(self._fault)
             self._serial = serial = (self._serial + 1) & 0xFFFFFFFF
             try:
+                self._follow()
                 self._write(_HEADER.pack(serial, len(body)) + body)
+                os.sched_yield()
                 data = self._read(4096)
                 if data == _HEADER.pack(serial, 4) + b"true":
                     return True
