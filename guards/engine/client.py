@@ -25,6 +25,7 @@ MAX_MESSAGE = 8 << 20
 MAX_REPLY = 64 << 20
 _HEADER = struct.Struct(">II")
 _encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.json.Decoder().decode
 
 
 class Unreadable(GuardError):
@@ -60,7 +61,8 @@ class Engine:
             raise GuardError(f"the engine {command[0]} did not start: {error.strerror}") from error
         assert self.process.stdin and self.process.stdout
         self._input, self._output = self.process.stdin, self.process.stdout
-        os.set_blocking(self._input.fileno(), False)
+        for pipe in self._input, self._output:
+            os.set_blocking(pipe.fileno(), False)
         self._writable, self._readable = select.poll(), select.poll()
         self._writable.register(self._input, select.POLLOUT)
         self._readable.register(self._output, select.POLLIN)
@@ -90,9 +92,12 @@ class Engine:
                 self._write(_HEADER.pack(serial, len(body)) + body)
                 os.sched_yield()
                 data = self._read(4096)
-                if data == _HEADER.pack(serial, 4) + b"true":
+                answer = data[_HEADER.size :]
+                if not data.startswith(_HEADER.pack(serial, len(answer))):
+                    answer = self._rest_of_frame(serial, bytearray(data))
+                elif answer == b"true":
                     return True
-                reply = msgspec.json.decode(self._rest_of_frame(serial, bytearray(data)))
+                reply = _decode(answer)
             except TimeoutError as error:
                 raise self.fail(f"gave no answer in {self._timeout:g} s") from error
             except OSError as error:
@@ -106,13 +111,13 @@ class Engine:
             raise Unreadable(str(reply.get("reason")))
         return reply
 
-    def _rest_of_frame(self, serial: int, data: bytearray) -> bytearray:
+    def _rest_of_frame(self, serial: int, data: bytearray) -> bytes:
         self._fill(data, _HEADER.size)
         echo, size = _HEADER.unpack_from(data)
         if echo != serial or size > MAX_REPLY or len(data) > _HEADER.size + size:
             raise ValueError("the frame is not a reply to this message")
         self._fill(data, _HEADER.size + size)
-        return data[_HEADER.size :]
+        return bytes(data[_HEADER.size :])
 
     def _fill(self, data: bytearray, size: int) -> None:
         while len(data) < size:
@@ -125,9 +130,10 @@ class Engine:
                 raise TimeoutError
 
     def _read(self, most: int) -> bytes:
-        if not self._readable.poll(self._timeout * 1000):
-            raise TimeoutError
-        if not (data := self._output.read(most)):
+        while (data := self._output.read(most)) is None:
+            if not self._readable.poll(self._timeout * 1000):
+                raise TimeoutError
+        if not data:
             raise BrokenPipeError
         return data
 
