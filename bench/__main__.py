@@ -3,6 +3,7 @@
 import os
 import platform
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
@@ -21,6 +22,10 @@ def _line(row: Row) -> str:
     return f"| {row.job} | {_number(row.ours)} {row.unit} | {theirs} | {ratio} | {row.target} |"
 
 
+def _measure(name: str) -> list[Row]:
+    return list(import_module(f"bench.{name}").measure())
+
+
 def main(names: list[str]) -> None:
     known = sorted(
         p.stem for p in Path(__file__).parent.glob("[!_]*.py") if b"\ndef measure(" in p.read_bytes()
@@ -31,7 +36,9 @@ def main(names: list[str]) -> None:
         sys.exit(f"{DATA} is missing. Run `lgbench fetch tau2-runs agentdojo-runs`.")
     print(platform.system(), platform.machine(), f"{os.cpu_count()} cores, Python", platform.python_version())
     for name in names or known:
-        rows = import_module(f"bench.{name}").measure()
+        # Each in a process of its own, so that what one has loaded does not slow the next.
+        with ProcessPoolExecutor(1) as process:
+            rows = process.submit(_measure, name).result()
         print(f"\n## {name}\n\n| Job | Ours | Against | Ratio | Target |\n|---|--:|---|--:|---|")
         print(*map(_line, rows), sep="\n", flush=True)
 

@@ -1,10 +1,7 @@
 """What every measurement shares."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +11,16 @@ ROOT = Path(__file__).resolve().parent.parent
 _BESIDE = ROOT.parent / "shared" / "data"
 DATA = _BESIDE if _BESIDE.is_dir() else ROOT / "data"  # the latter is where `lgbench fetch` puts it
 LGBENCH = (sys.executable, "-m", "harness")
+
+# A process's peak memory starts from its parent's, so a command is started by this small one.
+_METER = """
+import os, sys, time
+start = time.perf_counter()
+pid = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+_, status, usage = os.wait4(pid, 0)
+wall = time.perf_counter() - start
+print(os.waitstatus_to_exitcode(status), wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -39,17 +46,10 @@ class Cost:
 
 
 def cost(command: Sequence[object], *, statuses: Sequence[int] = (0,), **options: Any) -> Cost:
-    """Run a command to its end. `options` go to `subprocess.Popen`."""
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=log, stderr=log, **{"cwd": ROOT, **options}
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        log.seek(0)
-        output = log.read()
-    if process.returncode not in statuses:
-        raise RuntimeError(f"{command} ended with status {process.returncode}:\n{output[-2000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+    """Run a command to its end. `options` go to `subprocess.run`."""
+    meter = [sys.executable, "-S", "-c", _METER, *map(str, command)]
+    done = subprocess.run(meter, capture_output=True, text=True, check=True, **{"cwd": ROOT, **options})
+    status, wall, cpu, kilobytes = map(float, done.stdout.split())
+    if status not in statuses:
+        raise RuntimeError(f"{command} ended with status {status:g}:\n{done.stderr[-2000:]}")
+    return Cost(wall, cpu, kilobytes / 1024, done.stderr)
