@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from guards.errors import UserError
 from guards.records import Call, CallRecord, Decision, Failure, Message
-from harness.digest import digest
+from harness.digest import digest, encode
 from harness.records import Episode, Judgement, Result, Task
 from harness.store import MARKER, Store
 from harness.tables import write_tables
@@ -122,3 +123,17 @@ def test_the_tables_keep_text_as_text(tmp_path):
     assert json.loads(call["repair"]) == {"a": "é"}
     columns = [(r["success"], r["violations"], r["mine"]) for r in rows(tmp_path / "episodes.csv")]
     assert columns == [("true", "1", "2"), ("", "", "")]
+
+
+def test_a_run_in_format_1_opens_whole():
+    """The folder is two diagnostic episodes as 0.1.0 stored them. It is never written again."""
+    folder = Path(__file__).with_name("format1")
+    with Store(folder) as store:
+        episodes, judgements = list(store.episodes()), store.judgements()
+        assert store.problems() == []
+        assert {episode.settings for episode in episodes} == set(store.settings())
+    for kind, read in ("episodes", episodes), ("judgements", judgements):
+        (log,) = folder.glob(f"{kind}/*")
+        written = [json.loads(line) | {"position": 0} for line in log.read_bytes().splitlines()]
+        assert len(read) == len(written)
+        assert all(json.loads(encode(record)) | {"position": 0} in written for record in read)
