@@ -1,7 +1,8 @@
 """Running the engine on its caller's core.
 
-The two never work at once, and waking an idle core takes longer than a decision does. So the engine follows the
-caller from core to core, and the caller gives way to it instead of going to sleep. Only speed depends on this.
+The two never work at once, and waking an idle core takes longer than a decision does. So the engine follows
+the caller from core to core, and the caller gives way to it instead of going to sleep. Only speed depends on
+this.
 """
 
 import ctypes
