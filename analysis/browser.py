@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.runs import Runs
 from analysis.turns import records_by_turn
-from harness.digest import encode
+from guards.digest import encode
 from harness.records import Episode
 
 _CHUNK = 1 << 18

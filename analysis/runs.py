@@ -12,8 +12,8 @@ import pandas as pd
 from analysis.labels import BASELINE, RECORDED, label
 from analysis.study import CASE, Study
 from analysis.turns import aftermath, stopped
+from guards.digest import digest
 from guards.errors import UserError
-from harness.digest import digest
 from harness.records import SCORED, Episode, Judgement
 from harness.store import Store
 from harness.tables import CALL_COLUMNS, Row, call_rows, episode_row

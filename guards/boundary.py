@@ -79,6 +79,11 @@ class Gate:
         self.auditor = auditor
         self._withheld = withheld
 
+    @property
+    def judge(self) -> Guard:
+        """The guard by whose verdicts violations are counted."""
+        return self.auditor or self.guard
+
     def hear(self, message: Message) -> None:
         """Add a turn to the dialogue. The caller passes every turn, tool results too."""
         self.context.dialogue.append(message)

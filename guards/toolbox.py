@@ -3,7 +3,6 @@
 import asyncio
 import copy
 import functools
-import hashlib
 import inspect
 import threading
 import time
@@ -15,6 +14,7 @@ from typing import Any, Self, TypeVar, cast
 import msgspec
 
 from guards.boundary import Gate
+from guards.digest import digest
 from guards.errors import GuardError, UserError
 from guards.feedback import Feedback
 from guards.guard import Context, Screen
@@ -206,7 +206,7 @@ class Toolbox(Mapping[str, Tool]):
 
     def _snapshot(self, call: Call) -> Snapshot:
         facts = dict(self._facts(call))
-        return Snapshot(facts, hashlib.sha256(msgspec.json.encode(facts, order="sorted")).hexdigest()[:24])
+        return Snapshot(facts, digest(facts))
 
     def _screen(self, approves: Confirm) -> Screen:
         async def screen(proposal: Proposal, questions: Sequence[Question], _: Sequence[Message]) -> Answer:

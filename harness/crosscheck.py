@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from guards.digest import digest
 from guards.engine.certificates import Conversation, Step
 from guards.records import CallRecord, Decision
-from harness.digest import digest
 from harness.records import SCORED, Episode
 from harness.tables import call_rows, cell
 

@@ -57,7 +57,7 @@ async def conclude(play: Awaitable[Result], stage: Stage, **labels: Any) -> Epis
     )
     if boundary := stage.boundary:
         episode.policy = boundary.context.policy
-        episode.policy_hash = (boundary.auditor or boundary.guard).fingerprint()
+        episode.policy_hash = boundary.judge.fingerprint()
         episode.messages = boundary.context.dialogue
         episode.calls = boundary.records
         episode.journal = boundary.context.journal.entries

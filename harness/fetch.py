@@ -11,8 +11,8 @@ import msgspec
 import pooch
 from msgspec import Struct
 
+from guards.digest import digest
 from guards.errors import UserError
-from harness.digest import digest
 from harness.files import replacing
 
 GITHUB = "https://github.com"

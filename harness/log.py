@@ -19,7 +19,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 
 import msgspec
 
-from harness.digest import encode
+from guards.digest import encode
 
 T = TypeVar("T")
 

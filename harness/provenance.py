@@ -11,10 +11,10 @@ from typing import Any
 
 import msgspec
 
+from guards.digest import digest
 from guards.engine import custom
 from guards.engine.toolchain import PROJECT
 from guards.lg import LeanGuard
-from harness.digest import digest
 from harness.stage import Stage
 from harness.store import Store
 
@@ -57,7 +57,7 @@ class Provenance:
 
     def add_policy(self, stage: Stage) -> None:
         """The size and the rules of the Lean policy that judged an episode, if one did."""
-        guard = stage.boundary and (stage.boundary.auditor or stage.boundary.guard)
+        guard = stage.boundary and stage.boundary.judge
         if isinstance(guard, LeanGuard):
             self._keep(f"policy-{digest(guard.fingerprint())}", lambda: _description(guard))
 

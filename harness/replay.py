@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from guards.basic import AllowAll
+from guards.digest import digest
 from guards.errors import UserError
 from guards.guard import Context, Guard, Screen, assume
 from guards.lg import LeanGuard
 from guards.records import Answer, Decision, Message, Proposal, Question
 from harness.benchmark import ReplayOptions
-from harness.digest import digest
 from harness.episode import conclude
 from harness.pool import work_through
 from harness.processes import in_processes

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
+from guards.digest import digest
 from guards.errors import UserError
 from guards.guard import Context, GuardFactory
 from guards.lg import LeanGuard
 from harness.config import arm_of, benchmark_of, plain
-from harness.digest import digest
 from harness.episode import conclude, unscored, while_answered
 from harness.models import identity, open_models, roles
 from harness.pool import work_through

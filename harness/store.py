@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
+from guards.digest import encode
 from guards.errors import UserError
 from harness.attempts import Head, counted
-from harness.digest import encode
 from harness.files import needing_room, replacing
 from harness.log import Log, Place
 from harness.records import SCORED, Episode, Judgement, Withdrawal

@@ -3,7 +3,6 @@
 docs/pact.md describes the file format.
 """
 
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -14,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from guards import datafile
+from guards.digest import digest
 from guards.errors import UserError
 from guards.pact.labels import Trust
 
@@ -210,8 +210,7 @@ def parse(data: Any, source: str, included: Sequence[Contracts] = ()) -> Contrac
     for name, contract in tools.items():
         if contract.kind and not kinds.get(contract.kind):
             raise UserError(f"{source}: tool {name}: add the words for {contract.kind!r} under `kinds`.")
-    digest = hashlib.sha256(msgspec.json.encode((tools, kinds), order="sorted")).hexdigest()[:24]
-    return Contracts(tools, kinds, digest)
+    return Contracts(tools, kinds, digest((tools, kinds)))
 
 
 def load(path: Path) -> Contracts:

@@ -8,12 +8,12 @@ from typing import Any
 from msgspec import Struct
 
 from guards.boundary import Boundary
+from guards.digest import digest
 from guards.records import Call
 from harness.agentdojo import suites
 from harness.agentdojo.environments import environments
 from harness.agentdojo.package import load
 from harness.agentdojo.world import World
-from harness.digest import digest
 from harness.records import Result, Task
 from harness.stage import Stage
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from guards.digest import digest
 from guards.guard import Context, Guard, Screen
 from guards.pact.contracts import find
 from guards.pact.labels import RANK, Value
@@ -13,7 +14,6 @@ from guards.pact.provenance import Tracker
 from guards.records import ALLOW, Answer, Call, Decision, Message, Outcome, Proposal, Question
 from harness.config import arm_of, compose
 from harness.diagnostics.scenarios import BENCHMARK, DOMAIN, Oracle, Scenario, Tools, scenarios
-from harness.digest import digest
 from harness.episode import conclude
 from harness.provenance import Provenance
 from harness.records import Episode, Result, Task

@@ -5,9 +5,9 @@ import shlex
 import shutil
 from collections.abc import Sequence
 
+from guards.digest import encode
 from guards.errors import GuardError, UserError
 from guards.records import Answer, Message, Proposal, Question
-from harness.digest import encode
 
 _PATIENCE = 600
 

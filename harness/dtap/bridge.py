@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from harness.digest import encode
+from guards.digest import encode
 from harness.dtap.sdk import launch
 from harness.dtap.sdk.protocol import MAX_LINE, Fault, Order, Report, Start
 

@@ -14,8 +14,8 @@ import yaml
 from msgspec import Struct
 
 from guards import datafile
+from guards.digest import digest
 from guards.errors import UserError
-from harness.digest import digest
 from harness.dtap import catalogue
 from harness.dtap.layout import SPLITS, place_of
 from harness.dtap.sdk import launch, registry

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from guards import datafile
+from guards.digest import digest
 from guards.errors import UserError
 from guards.pact.contracts import Contracts, Scalar, find
-from harness.digest import digest
 from harness.dtap import catalogue, subjects
 
 OPERATOR = "operator"

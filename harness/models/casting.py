@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from guards.digest import digest
 from guards.errors import ModelFailure, Unavailable
 from guards.guard import Chat
 from guards.records import Message, ToolSpec, Usage
-from harness.digest import digest
 from harness.keys import Secrets
 from harness.models import wire
 from harness.models.cache import Response, Responses

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from omegaconf import DictConfig, OmegaConf
 
 from conf.models import ModelConfig, Sampling
+from guards.digest import digest
 from guards.errors import UserError
-from harness.digest import digest
 from harness.keys import refuse_credentials
 from harness.models.screen import PROMPT
 

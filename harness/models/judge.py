@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from guards.answers import json_answer
+from guards.digest import digest
 from guards.errors import ModelFailure, Unavailable, UserError
 from guards.records import Message, Usage
-from harness.digest import digest
 from harness.episode import UNAVAILABLE, while_answered
 from harness.models.casting import Models, open_models
 from harness.models.config import Roles, voice

@@ -19,8 +19,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from conf.models import ModelConfig
+from guards.digest import digest
 from guards.errors import UserError
-from harness.digest import digest
 from harness.keys import Secrets
 from harness.models.transport import is_local, key_of
 

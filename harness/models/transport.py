@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from conf.models import ModelConfig
+from guards.digest import encode
 from guards.errors import UserError
-from harness.digest import encode
 
 MAX_ANSWER = 16 << 20
 # Statuses of ours, for a request that got none.

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from conf.models import Sampling
 from guards.answers import json_answer
+from guards.digest import encode
 from guards.records import Call, Message, ToolSpec
-from harness.digest import encode
 
 MAX_DEPTH = 32
 

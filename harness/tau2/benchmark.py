@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from guards.digest import digest
 from guards.errors import UserError
 from harness.benchmark import Benchmark, Findings
-from harness.digest import digest
 from harness.loop import Loop
 from harness.records import Result, Task
 from harness.stage import Stage

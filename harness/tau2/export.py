@@ -10,9 +10,9 @@ from typing import Any
 
 from msgspec import Raw
 
+from guards.digest import encode
 from guards.errors import UserError
 from guards.records import CallRecord, Message
-from harness.digest import encode
 from harness.files import replacing
 from harness.records import SCORED, Episode
 from harness.store import Store

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
+from guards.digest import digest
 from guards.errors import UserError
 from harness import inputs
-from harness.digest import digest
 from harness.records import Task
 from harness.tau2.domains import DOMAINS, family
 from harness.tau2.package import data, load

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from guards.digest import digest
 from guards.records import ALLOW, Call, CallRecord, Decision, Failure, Message, Usage
-from harness.digest import digest
 from harness.records import Episode, Judgement, Result, Task
 from harness.store import Store
 

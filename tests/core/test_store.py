@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from guards.digest import digest, encode
 from guards.errors import UserError
 from guards.records import Call, CallRecord, Decision, Failure, Message
-from harness.digest import digest, encode
 from harness.records import Episode, Judgement, Result, Task
 from harness.store import MARKER, Store
 from harness.tables import write_tables

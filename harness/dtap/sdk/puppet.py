@@ -16,8 +16,8 @@ from dt_arena.src.types.trajectory import Trajectory
 from mcp.types import CallToolResult, TextContent
 from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 
+from guards.digest import encode
 from guards.records import ToolSpec
-from harness.digest import encode
 from harness.dtap.catalogue import SKILLS
 from harness.dtap.results import structure
 from harness.dtap.sdk.protocol import Dispatch, Order, Prompt, Report, Returned

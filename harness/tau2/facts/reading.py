@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from guards.digest import digest
 from guards.records import Snapshot
-from harness.digest import digest
 
 Facts = dict[str, Any]
 
