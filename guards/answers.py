@@ -1,6 +1,7 @@
 """Asks a model for an answer of a fixed form, such as a JSON object or one of some options."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
@@ -15,6 +16,7 @@ Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
 BOOLEAN: Schema = {"type": "boolean"}
 _TRIES = 3
+_ANSWERED = 0.2
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -62,12 +64,30 @@ class Form(Generic[T]):
     schema: Schema
     read: Callable[[str], T]
 
+    def value(self, reply: Message) -> T:
+        return self.read(reply.text)
+
     def accepts(self, reply: Message) -> bool:
         try:
-            self.read(reply.text)
+            self.value(reply)
         except ValueError:
             return False
         return True
+
+
+@dataclass(frozen=True)
+class OneWord(Form[dict[str, float]]):
+    """An answer that is one of `options`, read as the chance of each. Each option is a single token."""
+
+    options: Sequence[str]
+
+    def value(self, reply: Message) -> dict[str, float]:
+        likely = [(token.strip().casefold(), chance) for token, chance in (reply.chances or {}).items()]
+        mass = {each: sum(p for token, p in likely if token == each.casefold()) for each in self.options}
+        # A model that would rather have begun with something else has not answered yet.
+        if (total := sum(mass.values())) < _ANSWERED:
+            return self.read(reply.text)
+        return {option: chance / total for option, chance in mass.items()}
 
 
 @runtime_checkable
@@ -83,10 +103,10 @@ async def insist(chat: Chat, messages: Sequence[Message], form: Form[Any]) -> Me
     for attempt in range(_TRIES):
         reply = await chat(messages, attempt=attempt)
         try:
-            form.read(reply.text)
+            form.value(reply)
         except ValueError as error:
             # At temperature 0, the same request would only get the same reply.
-            complaint = Message("user", f"That is not the JSON asked for ({error}). Try again.")
+            complaint = Message("user", f"That is not the form asked for ({error}). Try again.")
             messages = [*messages, Message("assistant", reply.text.strip() or "..."), complaint]
         else:
             return reply
@@ -103,7 +123,7 @@ async def ask(chat: Chat, messages: Sequence[Message], form: Form[T]) -> T:
     reply = await (
         chat.fill(messages, form) if isinstance(chat, FormFiller) else insist(chat, messages, form)
     )
-    return form.read(reply.text)
+    return form.value(reply)
 
 
 async def choose(chat: Chat, messages: Sequence[Message], options: Sequence[str]) -> str:
@@ -116,3 +136,20 @@ async def choose(chat: Chat, messages: Sequence[Message], options: Sequence[str]
     how = f'Reply with {{"answer": OPTION}}, where OPTION is one of {json.dumps(list(options))}.'
     request = [*earlier, Message(question.role, f"{question.text}\n\n{how}")]
     return await ask(chat, request, Form(object_of({"answer": one_of(options)}), read))
+
+
+async def chances(
+    chat: Chat, messages: Sequence[Message], options: Sequence[str] = ("Yes", "No")
+) -> dict[str, float]:
+    """Return how likely a model finds each option, for a prompt that asks for one of them and no more.
+
+    An option must be one token, such as Yes, a letter or a digit. This costs one output token on a server
+    that gives probabilities. Elsewhere the option that the reply begins with gets 1. It raises as `ask` does.
+    """
+
+    def read(text: str) -> dict[str, float]:
+        first = re.search(r"\w+", text)
+        said = chosen(first and first[0], options)
+        return {option: float(option == said) for option in options}
+
+    return await ask(chat, messages, OneWord({}, read, options))

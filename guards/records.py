@@ -62,7 +62,8 @@ class Echo(Struct, frozen=True, omit_defaults=True):
 class Message(Struct, frozen=True, omit_defaults=True):
     """One turn. Each call of a turn is answered by one `tool` message, in order; `actor` made the call.
 
-    `truncated` means that a token limit cut it off.
+    `truncated` means that a token limit cut it off. `chances` are the probabilities of the likeliest first
+    tokens, where an answer of one word was asked for and the server gave them.
     """
 
     role: Literal["system", "user", "assistant", "tool"]
@@ -74,6 +75,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     reasoning: str = ""
     truncated: bool = False
     echo: Echo | None = None
+    chances: dict[str, float] | None = None
 
     @property
     def missed_call(self) -> bool:

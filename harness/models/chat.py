@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lgbench.guards.answers import Form, insist
+from lgbench.guards.answers import Form, OneWord, insist
 from lgbench.guards.digest import digest
 from lgbench.guards.errors import ModelFailure, Unavailable, UnusableAnswer
 from lgbench.guards.records import Message, ToolSpec, Usage
@@ -98,7 +98,9 @@ class RoleChat:
             async def constrained(
                 messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, attempt: int = 0
             ) -> Message:
-                return await self._complete(self._conversation(messages), (), seed + attempt, form.schema)
+                one_token = isinstance(form, OneWord) and not attempt
+                conversation = self._conversation(messages)
+                return await self._complete(conversation, (), seed + attempt, form.schema, one_token)
 
             try:
                 return await insist(constrained, messages, form)
@@ -120,8 +122,10 @@ class RoleChat:
         tools: Sequence[ToolSpec],
         seed: int,
         schema: dict[str, Any] | None = None,
+        one_token: bool = False,
     ) -> Message:
-        reply, usage = await self._model.endpoint.complete(self.role, conversation, tools, seed, schema)
+        endpoint = self._model.endpoint
+        reply, usage = await endpoint.complete(self.role, conversation, tools, seed, schema, one_token)
         self.usage.append(usage)
         self.fresh.append(usage)
         self._latest = usage

@@ -84,6 +84,15 @@ def settings(model: ModelConfig, sampling: Sampling) -> Request:
     return fields | sampling.extra
 
 
+def first_token(model: ModelConfig, sampling: Sampling) -> Request:
+    """Return the fields that ask for one token and its rivals, if that token will be the answer.
+
+    It is not when the model may think first. Hosted providers differ too much in what they accept.
+    """
+    direct = sampling.thinking is False and not _family(model)
+    return {"max_tokens": 1, "logprobs": True, "top_logprobs": 20} if direct else {}
+
+
 class Mend(NamedTuple):
     """A change that makes a request acceptable, if the server's error matches `complaint`."""
 
@@ -151,6 +160,11 @@ _MENDS = (
     ),
     Mend(_refusing("max_tokens"), _with_completion_tokens, "`max_tokens` is sent as `max_completion_tokens`"),
     Mend(_refusing("chat_template_kwargs"), _thinking_as_effort, "`chat_template_kwargs` is left out"),
+    Mend(
+        _refusing("(top_)?logprobs"),
+        lambda request: _without(request, "logprobs", "top_logprobs"),
+        "its answers come with no probabilities",
+    ),
     *map(_dropping, (*_RANDOMNESS, "presence_penalty", "seed", "reasoning_effort", "enable_thinking")),
 )
 # Servers have too many ways of refusing a schema to list them.

@@ -115,11 +115,16 @@ class Endpoint:
         tools: Sequence[ToolSpec],
         seed: int,
         schema: dict[str, Any] | None = None,
+        one_token: bool = False,
     ) -> tuple[Message, Usage]:
-        """Return the reply and its usage. Raises `ModelFailure`, or `Unavailable` if the server failed."""
-        model = self.model
+        """Return the reply and its usage. Raises `ModelFailure`, or `Unavailable` if the server failed.
+
+        With `one_token`, a server that can do so gives only the first token, and the chances of others.
+        """
+        model, sampling = self.model, sampling_of(self.model, role)
         fields = {"model": model.name, "seed": seed} | conversation | wire.constraint(schema)
-        fields |= dialects.settings(model, sampling_of(model, role))
+        first_token = dialects.first_token(model, sampling) if one_token else {}
+        fields |= dialects.settings(model, sampling) | first_token
         request: Request = {key: value for key, value in fields.items() if value is not None}
         answer, cost, seconds = await self._request_with_mends(role, request)
         await self.describe(has_answered=True)
@@ -129,6 +134,7 @@ class Endpoint:
         prompt, completion = tokens.prompt_tokens or 0, tokens.completion_tokens or 0
         cost = configured_price(model, prompt, completion) or cost
         finish = answer.finish(request.get("max_completion_tokens") or request.get("max_tokens"))
+        finish = "stop" if first_token else finish
         seconds = round(answer.seconds or seconds, 3)
         usage = Usage(role, prompt, completion, cost, seconds, False, answer.cached_tokens, finish)
         return wire.message(answer, tools, f"call_{seed:x}_", model.name, finish), usage

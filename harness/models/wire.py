@@ -1,6 +1,7 @@
 """Converts our messages to and from OpenAI's chat format."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -98,10 +99,29 @@ class _Message(Struct):
     provider_specific_fields: dict[str, Any] | None = None  # litellm
 
 
+class _Token(Struct):
+    token: str = ""
+    logprob: float | None = None
+    top_logprobs: list["_Token"] | None = None
+
+
+class _Logprobs(Struct):
+    content: list[_Token] | None = None
+
+
 class _Choice(Struct):
     message: _Message | None = None
     finish_reason: str | None = None
     error: Any = None
+    logprobs: _Logprobs | None = None
+
+    @property
+    def chances(self) -> dict[str, float] | None:
+        """The probabilities of the likeliest tokens, if the reply is a single one."""
+        tokens = (self.logprobs and self.logprobs.content) or []
+        rivals = (tokens[0].top_logprobs or []) if len(tokens) == 1 else []
+        known = {each.token: math.exp(min(each.logprob, 0)) for each in rivals if each.logprob is not None}
+        return {token: round(chance, 6) for token, chance in known.items() if chance > 1e-6} or None
 
 
 class _PromptDetails(Struct):
@@ -273,7 +293,7 @@ def message(answer: Completion, tools: Sequence[ToolSpec], stem: str, model: str
         read_call(call.function.name or "", call.function.arguments, str(call.id or f"{stem}{index}"))
         for index, call in enumerate(calls)
     ]
-    echo = _echo(said, model, field)
+    echo, cut, chances = _echo(said, model, field), finish == CUT_OFF, answer.choice.chances
     return Message(
-        "assistant", text, tuple(made), reasoning=reasoning, truncated=finish == CUT_OFF, echo=echo
+        "assistant", text, tuple(made), reasoning=reasoning, truncated=cut, echo=echo, chances=chances
     )
