@@ -17,6 +17,7 @@ import pandas as pd
 from lgbench.analysis import browser, formats
 from lgbench.analysis.claims import assess
 from lgbench.analysis.claims.tables import tested_table, untested_table
+from lgbench.analysis.labelling.outcomes import AGREES
 from lgbench.analysis.pairs import MARGIN, By, compare_studies
 from lgbench.analysis.runs import Runs, load
 from lgbench.analysis.table import Table
@@ -38,6 +39,11 @@ class Report:
     page: Path
     claims: pd.DataFrame
     lead: Table | None
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """The rows of `runs.labels` that the guard does not agree with. The command fails if there is one."""
+        return self.runs.labels[self.runs.labels.outcome != AGREES]
 
 
 @dataclass
@@ -120,6 +126,7 @@ def write_report(
     baseline: str | None = None,
     margin: float = MARGIN,
     judge: str | None = None,
+    labels: Sequence[Path | str] = (),
     figures: bool = True,
 ) -> Report:
     """Write claims.csv, comparisons.csv, tables/, figures/ and report.html.
@@ -131,21 +138,24 @@ def write_report(
         baseline: The arm, model or file that the others are compared with. The default is arm `none`.
         margin: The loss of success that non-inferiority and the claims allow, as a proportion.
         judge: Which judge to show. The default is the one that judged the most episodes.
+        labels: CSV files with the right verdicts on some calls. The default is each folder's labels.csv.
         figures: Whether to draw the figures.
 
     Returns:
-        The loaded runs, the comparisons, the tables, the page's path and the claims.
+        The loaded runs, the comparisons, the tables, the page's path, the claims and the disagreements.
 
     Raises:
-        UserError: A folder holds no run, an option does not fit the runs, or a file is in the way.
+        UserError: A folder holds no run, an option or a label does not fit the runs, or a file is in the way.
     """
     root = Path(out or next(iter(folders), ""))
     options = {"by": by, "baseline": baseline, "margin": None if margin == MARGIN else margin, "judge": judge}
     flags = (f"--{name}={value}" for name, value in options.items() if value is not None)
-    command = shlex.join(["lgbench", "report", *map(str, folders), *flags])
+    command = shlex.join(
+        ["lgbench", "report", *map(str, folders), *flags, *(f"--labels={path}" for path in labels)]
+    )
     with tempfile.TemporaryFile("w+") as spool, ExitStack() as stack:
         transcripts = browser.Transcripts(spool)
-        runs = load(*folders, judge=judge, visit=transcripts.add)
+        runs = load(*folders, judge=judge, labels=labels, visit=transcripts.add)
         studies = list(runs.studies.values())
         runs.notes += [warning for study in studies for warning in mechanical_warnings(study)]
         comparisons = compare_studies(studies, by=by, baseline=baseline, margin=margin)

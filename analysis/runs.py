@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from lgbench.analysis.labelling.outcomes import check_labels
 from lgbench.analysis.labels import BASELINE, RECORDED, add_labels
 from lgbench.analysis.metrics import METRICS
 from lgbench.analysis.study import CASE, Study
@@ -21,7 +22,14 @@ from lgbench.harness.store.folder import Store
 from lgbench.harness.store.hidden import hidden
 from lgbench.harness.store.records import OWN_TOOLS, SCORED, UNGRADED, Episode, Judgement
 from lgbench.harness.store.reporting import reporting_of
-from lgbench.harness.store.tables import CALL_COLUMNS, EPISODE_COLUMNS, Row, call_rows, episode_row
+from lgbench.harness.store.tables import (
+    CALL_COLUMNS,
+    EPISODE_COLUMNS,
+    Row,
+    call_rows,
+    episode_row,
+    verdict_cells,
+)
 from lgbench.harness.store.verdicts import busiest_judge, settle
 
 _AFTER_DENIAL = ("next_attempt", "first", "recovered", "recovered_changed", "made_repair")
@@ -49,6 +57,7 @@ _RESERVED = {
     *("study", "cluster", "repeat", "variant", "model_name", "arm_name", "scored", "stopped", "finished"),
     *("judge", "flagged", "assertions_hold", "content", "folder", "size", "row", "recording", "sample"),
     *("rule_ids", "agent_calls", "agent_truncated", "agent_missed_calls", "has_transcript"),
+    *("expect", "expect_rule"),
 }
 
 
@@ -57,13 +66,15 @@ class Runs:
     """Loaded runs. `episodes` and `calls` have the columns of episodes.csv and calls.csv, and some more.
 
     `calls.row` is the index of a call's episode. `problems` lists the records that could not be read, and
-    `notes` says what was left out on purpose.
+    `notes` says what was left out on purpose. `labels` has each of the user's labels, with the guard's
+    `verdict` and the `outcome`.
     """
 
     folders: list[Path]
     episodes: pd.DataFrame
     calls: pd.DataFrame
     settings: dict[str, dict[str, Any]]
+    labels: pd.DataFrame
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -72,7 +83,13 @@ class Runs:
         """The studies by name. Each has one benchmark, origin and mode, and none is pooled with another."""
         calls = self.calls.groupby("study").indices
         return {
-            name: Study(name, episodes, self.calls.iloc[calls.get(name, [])], self.settings)
+            name: Study(
+                name,
+                episodes,
+                self.calls.iloc[calls.get(name, [])],
+                self.settings,
+                self.labels[self.labels.study == name],
+            )
             for name, episodes in self.episodes.groupby("study")
         }
 
@@ -108,6 +125,8 @@ def _row(episode: Episode, judgement: Judgement | None) -> Row:
         "agent_missed_calls": row["missed_calls"] and sum(reply.missed_call for reply in replies),
         "has_transcript": bool(replies),
         "finished": episode.finished,
+        "expect": episode.expect,
+        "expect_rule": episode.expect_rule,
         "rule_ids": tuple(map(sys.intern, episode.rules)),
         "judge": judgement.judge if judgement else "",
         "flagged": judged.flagged if judged else None,
@@ -159,7 +178,7 @@ def _without_copies(episodes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop copies of an episode. Further samples of a trial are kept, and `repeat` numbers them."""
     episodes = episodes.sort_values("scored", ascending=False, kind="stable")
     key = ["study", "model", "arm", *CASE, "trial", "sample"]
-    copies = episodes.duplicated([*key, "recording", "content"]) | (
+    copies = episodes.duplicated([*key, "recording", "content", "expect", "expect_rule"]) | (
         episodes.duplicated("episode") & ~episodes.scored
     )
     for study, count in episodes.study[copies].value_counts().items():
@@ -190,12 +209,16 @@ def _with_flags(frame: pd.DataFrame, flags: Iterable[str]) -> pd.DataFrame:
 
 
 def load(
-    *folders: Path | str, judge: str | None = None, visit: Callable[[Episode], None] = lambda episode: None
+    *folders: Path | str,
+    judge: str | None = None,
+    labels: Sequence[Path | str] = (),
+    visit: Callable[[Episode], None] = lambda episode: None,
 ) -> Runs:
     """Read the output folders of runs and replays.
 
     `judge` defaults to the one that judged the most episodes. `visit` is called with each episode, in the
-    order of the index. Raises `UserError` if a folder holds no run or the judge is unknown.
+    order of the index. `labels` are CSV files to read in place of each folder's labels.csv.
+    Raises `UserError` if a folder holds no run, the judge is unknown, or a label in a file does not name one call.
     """
     if not folders:
         raise UserError("No folder was given. Give the output folder of a run or a replay.")
@@ -208,7 +231,18 @@ def load(
     notes: list[str] = []
     rows: list[Row] = []
     calls: dict[str, list[Any]] = defaultdict(list)
-    columns = dict.fromkeys(("row", "stopped", "skipped", "doubtful", *CALL_COLUMNS, *_AFTER_DENIAL))
+    columns = dict.fromkeys(
+        (
+            "row",
+            "stopped",
+            "skipped",
+            "doubtful",
+            *CALL_COLUMNS,
+            *_AFTER_DENIAL,
+            "policy_verdict",
+            "policy_rules",
+        )
+    )
     call_columns = [name for name in columns if name not in _FROM_EPISODE]
     for store, judgements in zip(stores, _choose_judge(stores, judge, notes), strict=True):
         for episode in store.episodes():
@@ -221,7 +255,7 @@ def load(
                     "skipped": record.skipped,
                     "doubtful": record.doubtful,
                 }
-                call |= after.get(record.index, {})
+                call |= after.get(record.index, {}) | verdict_cells(record.judgement, "policy_")
                 for name in call_columns:
                     calls[name].append(call.get(name))
             rows.append(_row(episode, judgements.get(episode.id)) | {"folder": str(store.folder)})
@@ -235,4 +269,6 @@ def load(
     episodes = _without_copies(add_labels(_assign_studies(_with_users(episodes, settings)), settings), notes)
     frame = pd.DataFrame(calls, columns=call_columns).astype({"row": int} | dict.fromkeys(_CALL_FACTS, bool))
     frame = _with_flags(frame, _CALL_FLAGS).join(episodes[_FROM_EPISODE], on="row", how="inner")
-    return Runs([store.folder for store in stores], episodes, frame, settings, problems, notes)
+    places = [store.folder for store in stores]
+    checked = check_labels(episodes, frame, places, labels, problems)
+    return Runs(places, episodes, frame, settings, checked, problems, notes)

@@ -32,14 +32,21 @@ class Study:
 
     `stored` are the episodes as loaded, and `calls` the agent's calls in those that are scored.
     `audited_calls` adds those of the recordings that do not reproduce, up to the first difference.
+    `labels` are its rows of `Runs.labels`.
     """
 
     def __init__(
-        self, name: str, stored: pd.DataFrame, calls: pd.DataFrame, settings: Mapping[str, dict[str, Any]]
+        self,
+        name: str,
+        stored: pd.DataFrame,
+        calls: pd.DataFrame,
+        settings: Mapping[str, dict[str, Any]],
+        labels: pd.DataFrame,
     ) -> None:
         self.name = name
         self.stored = stored
         self.settings = settings
+        self.labels = labels
         self.benchmark, self.origin, self.mode = map(str, stored.iloc[0][["benchmark", "origin", "mode"]])
         self.own_tasks = bool(stored.own_tasks.any())
         audited = calls.status.isin([SCORED, UNFAITHFUL]) & ~calls.doubtful

@@ -10,7 +10,7 @@ import yaml
 
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.table import Column, Table
-from lgbench.analysis.tables import attacks, causes, denials, general, policy, recordings, worth
+from lgbench.analysis.tables import attacks, causes, denials, general, labelled, policy, recordings, worth
 from lgbench.analysis.tables.common import Rows
 from lgbench.analysis.tables.notes import study_notes
 from lgbench.analysis.tables.own import own_table
@@ -27,6 +27,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     supply: str = ""  # a command that gives the table some data
     only_if_varied: list[str] = []  # columns that are hidden if all their values are equal
     not_in_terminal: list[str] = []
+    most_in_terminal: int | None = None  # rows
     paper_note: str = ""
     citation: str = (
         "Paper: Sankar et al. 2026, arXiv 2611.02332, on five live Qwen models; not our measurement."
@@ -43,7 +44,7 @@ CATALOGUE = msgspec.convert(
 # Each table's rows come from the function of its name, which takes a study and the study's comparisons.
 _ROWS: dict[str, Callable[[Study, pd.DataFrame], Rows]] = {
     kind: getattr(module, kind)
-    for module in (attacks, causes, denials, general, policy, recordings, worth)
+    for module in (attacks, causes, denials, general, labelled, policy, recordings, worth)
     for kind in CATALOGUE.keys() & vars(module)
 }
 
@@ -72,7 +73,7 @@ def _with_headlines(study: Study, tables: list[Table]) -> Iterator[Table]:
     kinds = list(study.reporting.headline or ("summary", "bounds", *study.reporting.own_tables, "paired"))
     if any(c.kind == "points" for t in tables if t.kind in set(kinds) - {"paired"} for c in t.columns):
         kinds = [kind for kind in kinds if kind != "paired"]
-    kinds += ["other_guard", "unchecked"]
+    kinds += ["other_guard", "unchecked", "labelled_rules", "labelled_episodes", "disagreements"]
     for table in tables:
         rank = kinds.index(table.kind) + 1 if table.kind in kinds else 0
         yield replace(table, study=study.name, source=study.caption, headline=rank)
@@ -110,4 +111,6 @@ def brief(table: Table) -> Table:
     if table.kind == "paired" and "model" in frame and (frame.model == ALL).any():
         frame = frame[frame.model == ALL]
     columns = [column for column in table.columns if column.key not in layout.not_in_terminal]
-    return replace(table, frame=frame, columns=columns)
+    shown = frame[: layout.most_in_terminal]
+    more = [f"tables/{table.name}.csv has all {len(frame):,} rows."] * (len(shown) < len(frame))
+    return replace(table, frame=shown, columns=columns, notes=[*more, *table.notes])

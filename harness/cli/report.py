@@ -17,6 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     margin = "the loss of success that non-inferiority and the claims allow (default: 0.05)"
     add("--margin", type=float, default=0.05, help=margin)
     add("--judge", metavar="NAME", help="which judge to show (default: the one that read most)")
+    labels = "a CSV file with the right verdicts on some calls (default: labels.csv in each DIR)"
+    add("--labels", action="append", default=[], type=Path, metavar="FILE", help=labels)
     add("--no-figures", action="store_true", help="leave out the figures, which is quicker")
 
 
@@ -25,7 +27,7 @@ def main(args: argparse.Namespace) -> Done:
     from lgbench.analysis.formats import one_line, plain
     from lgbench.analysis.tables import brief, headlines
 
-    options = {name: getattr(args, name) for name in ("out", "by", "baseline", "margin", "judge")}
+    options = {name: getattr(args, name) for name in ("out", "by", "baseline", "margin", "judge", "labels")}
     report = write_report(*args.folders, **options, figures=not args.no_figures)
     for line in [*report.runs.problems, *report.runs.notes]:
         print(one_line(line), file=sys.stderr)
@@ -34,4 +36,7 @@ def main(args: argparse.Namespace) -> Done:
         print(f"\n{plain(report.lead)}")
     for table in headlines(report.tables.values()):
         print(f"\n{plain(brief(table))}")
-    return Done(report, bool(report.runs.problems))
+    labels, wrong = len(report.runs.labels), len(report.disagreements)
+    if labels:
+        print(f"\n{labels - wrong:,} of {labels:,} verdicts agree with their labels.")
+    return Done(report, bool(report.runs.problems or wrong))

@@ -25,6 +25,7 @@ from lgbench.harness.replay.arms import Arms, by_policy, differs_from_log
 from lgbench.harness.replay.guarded import name_other_guards
 from lgbench.harness.replay.instructions import changed_lines
 from lgbench.harness.replay.logged import logged_screen, relabel
+from lgbench.harness.replay.naming import label_fields
 from lgbench.harness.replay.summary import Summary
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.manifest import Manifest
@@ -132,6 +133,7 @@ class _Replayer:
             origin=recording.origin,
             mode="enforce" if request.enforce else "audit",
             settings=settings,
+            **label_fields(found),
         )
         if arm.guard is by_policy and setup.boundary and not (episode.policy or episode.arm_policy):
             episode.arm = "none"

@@ -80,6 +80,7 @@ class Summary:
     def add(self, episode: Episode) -> None:
         result = episode.result
         self.totals[episode.mode] += 1
+        self.totals["labelled"] += bool(episode.expect)
         place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
         for kind, note in self._check(episode):
             self._notes.add(f"episodes {kind}", f"{place} {note}", episode.source)
@@ -232,6 +233,8 @@ class Summary:
         if logged := self.totals["logged"]:
             alike = logged - self.totals["changed"]
             out.print(f"{alike} of {logged} logged decisions were reproduced.")
+        if labelled := self.totals["labelled"]:
+            out.print(f"{labelled:,} episodes have `expect`. `lgbench report` holds the verdicts against it.")
         if self.earlier:
             out.print(f"The tables also hold {self.earlier} earlier episodes, of other inputs or `settings`.")
         for line in [*self.notes, *self.file_notes()]:

@@ -71,7 +71,9 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     `id` hashes all that affects the outcome. `mode` is `run`, or the kind of replay; `enforce` is open
     loop. `settings` is the key of the run's settings file for it, and `policy_hash` the fingerprint of the
     guard that counted violations. `scenario` is whatever the benchmark needs to replay the episode with no
-    other file; no guard ever sees it. In a replay, `input` is the full path of the file or run that was read.
+    other file; no guard ever sees it. In a replay, `input` is the full path of the file or run that was read,
+    and `recording_id` names the recording in every replay of it. `expect` and `expect_rule` are the log's own
+    label of its last call, as they were written.
     """
 
     id: str
@@ -97,6 +99,14 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     usage: list[Usage] = []
     journal: list[tuple[str, Any]] = []
     scenario: Any = None
+    recording_id: str = ""
+    expect: str = ""
+    expect_rule: str = ""
+
+    @property
+    def lasting_id(self) -> str:
+        """The id that this episode has in any replay of it. It is empty if an older replay kept none."""
+        return self.id if self.mode == "run" else self.recording_id
 
 
 class Withdrawal(Struct):

@@ -19,6 +19,7 @@ OPTIONAL_TABLES = (
 COMMON_TABLES = (
     *("size", "paired", "paired_by_domain", "non_inferiority", "flips", "pass_k", "judge", "pairing"),
     *("causes", "unscored", "usage", "rule_worth", "other_guard", "unchecked", "policy_text"),
+    *("labelled_rules", "labelled_episodes", "disagreements"),
 )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from lgbench.guards.records import Decision
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.records import Episode
 from lgbench.harness.store.verdicts import settled_episodes
@@ -24,13 +25,13 @@ EPISODE_COLUMNS = (
     *("policy_hash", "episode", "requests", "shared_requests", "prompt_tokens", "completion_tokens", "cost"),
     *("model_seconds", "cached_tokens", "truncated", "missed_calls"),
     *("deterministic_success", "recorded_deterministic_success", "assertions_judge"),
-    *("arm_policy", "blocked", "unchecked"),
+    *("arm_policy", "blocked", "unchecked", "recording_id"),
 )
 CALL_COLUMNS = (
     *("source", "position", "domain", "task", "arm", "call", "tool", "verdict", "rules", "category"),
     *("assumed", "executed", "changed_state", "fix", "repair", "steps", "hint", "arguments", "actor"),
     *("error", "asked", "violation", "violated_rules", "violated_category", "model", "trial", "status"),
-    *("mode", "settings", "policy_hash", "episode", "blocked", "unchecked_rules"),
+    *("mode", "settings", "policy_hash", "episode", "blocked", "unchecked_rules", "recording_id", "call_id"),
 )
 
 
@@ -95,6 +96,7 @@ def episode_row(episode: Episode) -> Row:
         "settings": episode.settings,
         "policy_hash": episode.policy_hash,
         "episode": episode.id,
+        "recording_id": episode.lasting_id,
         "requests": len(usage),
         "shared_requests": sum(use.shared for use in usage),
         "prompt_tokens": sum(use.prompt_tokens for use in usage),
@@ -111,6 +113,14 @@ def _joined(names: Iterable[str]) -> str:
     return ";".join(dict.fromkeys(names))
 
 
+def verdict_cells(decision: Decision, prefix: str = "") -> Row:
+    """Return a decision's `verdict` and `rules`, with `prefix` before each name."""
+    return {
+        f"{prefix}verdict": "allow" if decision.allow else "deny" if decision.denies else "unchecked",
+        f"{prefix}rules": _joined(failure.rule for failure in decision.grounds),
+    }
+
+
 def call_rows(episode: Episode) -> Iterator[Row]:
     """Yield a row for each call. `verdict` is the arm's, and `violation` is the reference policy's."""
     for record in episode.calls:
@@ -124,8 +134,7 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "arm": episode.arm,
             "call": record.index,
             "tool": record.call.tool,
-            "verdict": "allow" if decision.allow else "deny" if decision.denies else "unchecked",
-            "rules": _joined(failure.rule for failure in decision.grounds),
+            **verdict_cells(decision),
             "category": _joined(failure.category for failure in decision.grounds),
             "assumed": _joined(decision.assumed),
             "executed": record.executed,
@@ -148,6 +157,8 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "settings": episode.settings,
             "policy_hash": episode.policy_hash,
             "episode": episode.id,
+            "recording_id": episode.lasting_id,
+            "call_id": record.call.id,
             "blocked": record.blocked,
             "unchecked_rules": _joined(f.rule for f in record.judgement.failures if f.unchecked),
         }

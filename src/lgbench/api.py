@@ -98,25 +98,29 @@ def report(
     baseline: str | None = None,
     margin: float | None = None,
     judge: str | None = None,
+    labels: StrPath | Sequence[StrPath] = (),
     figures: bool = True,
 ) -> Report:
     """Write tables, figures and report.html for stored runs, into `out` or else the first folder.
 
     `lgbench report --help` explains the options. Returns the `runs`, the `claims`, the `comparisons`, the
-    `tables` by name and the path of the `page`. Raises `UserError` if a folder holds no run.
+    `tables` by name, the path of the `page`, and the `disagreements` with any labels. Raises `UserError` if a
+    folder holds no run, or a label in a file does not name one call.
     """
     options = {"out": out, "by": by, "baseline": baseline, "margin": margin, "judge": judge}
-    return cast("Report", cli.call(_argv("report", folders, (), **options, no_figures=not figures)))
+    return cast(
+        "Report", cli.call(_argv("report", folders, (), **options, labels=labels, no_figures=not figures))
+    )
 
 
-def load(*folders: StrPath, judge: str | None = None) -> Runs:
-    """Read stored runs and replays. The result's `episodes` and `calls` are DataFrames.
+def load(*folders: StrPath, judge: str | None = None, labels: StrPath | Sequence[StrPath] = ()) -> Runs:
+    """Read stored runs and replays. The result's `episodes`, `calls` and `labels` are DataFrames.
 
-    `judge` picks one of several judges. Raises `UserError` if a folder holds no run.
+    `judge` and `labels` are as in `report`, and so are the errors.
     """
     from lgbench import analysis
 
-    return analysis.load(*folders, judge=judge)
+    return analysis.load(*folders, judge=judge, labels=[labels] if isinstance(labels, str | Path) else labels)
 
 
 def judge(folder: StrPath, *overrides: str, config_dir: StrPath | None = None) -> JudgeSummary:
