@@ -30,12 +30,17 @@ class Parameter(Struct, frozen=True):
 
 
 class Tool(Struct, frozen=True):
-    """A tool. `parameters` is None if any are allowed. `results` are the result fields that rules read."""
+    """A tool. `parameters` is None if any are allowed, and `schema` has their types as a JSON Schema.
+
+    `results` are the result fields that rules read. `facts` is empty if the policy does not declare them.
+    """
 
     name: str
     parameters: tuple[Parameter, ...] | None
     questions: tuple[Question, ...]
     results: tuple[str, ...]
+    facts: tuple[str, ...]
+    schema: dict[str, Any]
 
 
 class Rule(Struct, frozen=True):

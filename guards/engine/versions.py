@@ -17,21 +17,6 @@ _ENGINE = "Engine.Wire"
 # Only comments that begin a line are found, since a string may hold the same characters.
 _COMMENT = re.compile(r"^[ \t]*(?:--[^\n]*|/-.*?-/)", re.MULTILINE | re.DOTALL)
 
-# Release 0.1.0 gave all policies one version. A policy keeps it while each of its parts has a hash in
-# `_AS_RELEASED`. After an edit that changes no reply of the engine, put the part's new hash there.
-_RELEASED = "df8f5aa5e64afcd125bc7581"
-_AS_RELEASED = {
-    "Engine.Wire": "83d9f752766a8e371ee88046",
-    "LeanGuard": "45ad79fa59f5543ab96effb4",
-    "Policies.Dtap": "4065b345f06f2b13a6ffb3cf",
-    "Policies.Example": "f71e6fef58149eaf52abb31b",
-    "Policies.Pact": "6f355e9e9d5250fced171cb9",
-    "Policies.Tau2": "af4ab67b389dfb7ff147f5ac",
-    "Policies.Tau2.Airline": "ba2720d29f5878d06c550287",
-    "Policies.Tau2.Retail": "76057064fa28d214a237f348",
-    "Policies.Tau2.Telecom": "4cbd15f6c29315373a69da55",
-}
-
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
@@ -50,8 +35,7 @@ def part(module: str, project: Path = PROJECT) -> str:
 
 
 def _version(modules: Iterable[str], project: Path) -> str:
-    parts = {module: part(module, project) for module in sorted({_ENGINE, *modules})}
-    return _RELEASED if parts.items() <= _AS_RELEASED.items() else _hash(" ".join(parts.values()))
+    return _hash(" ".join(part(module, project) for module in sorted({_ENGINE, *modules})))
 
 
 @cache

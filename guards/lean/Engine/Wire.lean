@@ -56,6 +56,22 @@ def Reply.render : Reply → String
 instance : ToValue Question where
   toValue q := .object [("key", toValue q.key), ("text", toValue q.text), ("options", toValue q.options)]
 
+/-- A type as a JSON Schema. It does not say which fields are required. -/
+partial def Ty.schema (type : Ty) : Value :=
+  let of (name : Text) (rest : List (Text × Value) := []) := Value.object (("type", .text name) :: rest)
+  match type with
+  | .any => .obj []
+  | .bool => of "boolean"
+  | .int => of "integer"
+  | .number => of "number"
+  | .text => of "string"
+  | .oneOf options => of "string" [("enum", toValue options)]
+  | .list item => of "array" [("items", item.schema)]
+  | .record fields => of "object" [("properties", .object (fields.map fun (name, type) => (name, type.schema)))]
+  | .object => of "object"
+  | .optional type => .object [("anyOf", .list [type.schema, of "null"])]
+  | .either first second => .object [("anyOf", .list [first.schema, second.schema])]
+
 instance : ToValue Tool where
   toValue tool :=
     let parameters : Option (List Value) := match tool.signature with
@@ -64,7 +80,7 @@ instance : ToValue Tool where
           ("required", .bool !type matches .optional _)]
       | _ => none
     .object [("name", toValue tool.name), ("parameters", toValue parameters), ("questions", toValue tool.questions),
-      ("results", toValue tool.results)]
+      ("results", toValue tool.results), ("facts", toValue tool.facts), ("schema", tool.signature.schema)]
 
 instance : ToValue Rule where
   toValue rule := .object [

@@ -26,6 +26,16 @@ inductive Formula where
 
 export Formula (holds)
 
+/-- How far back a formula can look in all. The windows of nested operators add up. -/
+def Formula.horizon : Formula → Window
+  | .holds _ => some 0
+  | .not p | .scope _ _ p => p.horizon
+  | .and p q | .or p q => return max (← p.horizon) (← q.horizon)
+  | .previous window p | .once window p => return (← window) + (← p.horizon)
+  | .since window p q => return (← window) + max (← p.horizon) (← q.horizon)
+  | .onceOther .. => none
+  | .atMost window .. => window
+
 scoped prefix:40 "NOT " => Formula.not
 scoped prefix:40 "ONCE " => Formula.once none
 scoped notation:40 "ONCE[" window "] " p:40 => Formula.once (some window) p

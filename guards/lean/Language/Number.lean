@@ -41,6 +41,8 @@ instance : DecidableLT Number := fun _ _ => Int.decLt ..
 instance : Min Number := minOfLe
 instance : Max Number := maxOfLe
 
+def abs (n : Number) : Number := ⟨n.digits.natAbs, n.places⟩
+
 instance : ToString Number where
   toString n :=
     let unit := 10 ^ n.places

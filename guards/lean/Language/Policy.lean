@@ -50,6 +50,8 @@ structure Tool where
   questions : List Question := []
   /-- The fields of the tool's structured result that its success keeps, in `Event.result`. -/
   results : List Text := []
+  /-- The facts that a call comes with. If any are listed, a policy that reads another one does not load. -/
+  facts : List Text := []
   /-- Whole argument objects to try in place of a denied call's, best first. The first 32 are tried. -/
   candidates : Denied → Check (List Value) := fun _ => .ok []
   /-- Whether these edited arguments keep the intent of the request. -/

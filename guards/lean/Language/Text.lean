@@ -68,6 +68,9 @@ def isEmpty (text : Text) : Bool := text.chunks.isEmpty
 /-- The length in bytes. -/
 def size (text : Text) : Nat := text.chunks.foldl (· + · % 8) 0
 
+/-- The length in characters. -/
+def length (text : Text) : Nat := text.bytes.countP (· / 64 != 2)
+
 def startsWith (text start : Text) : Bool := start.bytes.isPrefixOf text.bytes
 
 def endsWith (text ending : Text) : Bool := ending.bytes.isSuffixOf text.bytes
@@ -79,6 +82,25 @@ def contains (text part : Text) : Bool := search part.bytes text.bytes where
 
 /-- Lowers the ASCII letters. -/
 def lower (text : Text) : Text := ofBytes (text.bytes.map fun b => if 65 ≤ b ∧ b ≤ 90 then b + 32 else b)
+
+/-- Raises the ASCII letters. -/
+def upper (text : Text) : Text := ofBytes (text.bytes.map fun b => if 97 ≤ b ∧ b ≤ 122 then b - 32 else b)
+
+/-- The text without the ASCII white space at its ends. -/
+def strip (text : Text) : Text := ofBytes (trim (trim text.bytes)) where
+  trim (bytes : List Nat) : List Nat := (bytes.dropWhile fun b => b == 32 || 9 ≤ b && b ≤ 13).reverse
+
+/-- The text is one or more of the digits 0 to 9. -/
+def isDigits (text : Text) : Bool := !text.isEmpty && text.bytes.all fun b => 48 ≤ b && b ≤ 57
+
+/-- The text with `new` in place of each `old`, from the left. An empty `old` is never found. -/
+def replace (text old new : Text) : Text := ofBytes (go old.bytes new.bytes.reverse text.bytes 0 []) where
+  go (old backwards : List Nat) : (rest : List Nat) → (skip : Nat) → (done : List Nat) → List Nat
+    | [], _, done => done.reverse
+    | _ :: rest, skip + 1, done => go old backwards rest skip done
+    | byte :: rest, 0, done =>
+      bif !old.isEmpty && old.isPrefixOf (byte :: rest) then go old backwards rest (old.length - 1) (backwards ++ done)
+      else go old backwards rest 0 (byte :: done)
 
 /-- The pieces between occurrences of an ASCII character. -/
 def split (text : Text) (separator : Char) : List Text :=

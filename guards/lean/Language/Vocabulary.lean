@@ -10,9 +10,9 @@ def always : Formula := holds fun _ => .ok true
 def happened (kind : Kind) (tools : List Text) (test : Event → Check Bool := fun _ => .ok true) : Formula :=
   holds fun e => bif e.kind == kind && tools.contains e.tool then test e else .ok false
 
-abbrev dispatched := happened .dispatch
-abbrev succeeded := happened .success
-abbrev failed := happened .failure
+abbrev dispatched (tools : List Text) (test : Event → Check Bool := fun _ => .ok true) := happened .dispatch tools test
+abbrev succeeded (tools : List Text) (test : Event → Check Bool := fun _ => .ok true) := happened .success tools test
+abbrev failed (tools : List Text) (test : Event → Check Bool := fun _ => .ok true) := happened .failure tools test
 
 /-- `p`, seeing only the earlier events that have this event's key. Every event must have one. -/
 def per (key : Event → Check Value) (p : Formula) : Formula := .scope key (fun e => some <$> key e) p

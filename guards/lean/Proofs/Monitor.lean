@@ -61,16 +61,20 @@ theorem memory_since (hp : p.Agrees) (hq : q.Agrees) (history) :
 
 /-- For each key, a scope remembers what its formula would of the events with that key. -/
 theorem memory_scope (key history) :
-    ((scope mine theirs p).memory history >>= fun table => .ok (p.memoryAt table key)) =
-      (Scan.project theirs key history >>= fun events => .ok (p.memory events)) := by
+    ((scope mine theirs p).memory history).1 = Scan.fault (·.time) theirs history ∧
+      p.memoryAt ((scope mine theirs p).memory history).2 key = p.memory (Scan.project theirs key history) := by
   induction history with
-  | nil => rfl
+  | nil => exact ⟨rfl, rfl⟩
   | cons e history ih =>
-    simp only [memory, record, Scan.project]
-    generalize (scope mine theirs p).memory history = table, Scan.project theirs key history = events at ih
-    rcases table with table | _ <;> rcases events with events | _ <;> simp at ih <;> try simp [ih]
-    rcases theirs e with (_ | other) | _ <;> simp [ih]
-    by_cases same : other = key <;> simp_all [memoryAt, Table.get?_set, memory, Bool.cond_eq_ite]
+    simp only [memory, Scan.project, Scan.fault]
+    generalize (scope mine theirs p).memory history = remembered at ih
+    obtain ⟨fault, table⟩ := remembered
+    refine ⟨by simp [record, ← ih.1], ?_⟩
+    have ih := ih.2
+    simp only [record]
+    rcases (theirs e).getD none with _ | other
+    · simpa using ih
+    · by_cases same : other = key <;> simp_all [memoryAt, Table.get?_set, memory, Bool.cond_eq_ite]
 
 theorem memory_onceOther (key history) :
     ((onceOther mine theirs).memory history >>= fun keys => .ok (keys.any (· != key))) =
@@ -88,17 +92,16 @@ theorem memory_onceOther (key history) :
     · simp [bne_iff_ne.mpr same]
 
 theorem memory_atMost {weight limit} (now history) :
-    ((atMost window weight limit).memory history >>= fun ledger => .ok (ledger.sumFrom (window.start now))) =
-      Scan.total weight (window.start now) history := by
+    ((atMost window weight limit).memory history).1 = Scan.fault (·.started) weight history ∧
+      ((atMost window weight limit).memory history).2.sumFrom (window.start now) =
+        Scan.total weight (window.start now) history := by
   induction history with
-  | nil => rfl
+  | nil => exact ⟨rfl, rfl⟩
   | cons e history ih =>
-    simp only [memory, record, Scan.total, ← ih]
-    rcases (atMost window weight limit).memory history with ledger | _
-    case error => rfl
-    rcases weight e with amount | _
-    case error => rfl
-    cases window <;> simp [Window.start] <;> grind [Ledger.sumFrom_add]
+    simp only [memory, Scan.total, Scan.fault, ← ih.1, ← ih.2]
+    rcases (atMost window weight limit).memory history with ⟨fault, ledger⟩
+    refine ⟨rfl, ?_⟩
+    cases window <;> simp [record, Window.start] <;> grind [Ledger.sumFrom_add]
 
 theorem agrees (formula : Formula) : formula.Agrees := by
   induction formula with intro e history
@@ -111,9 +114,13 @@ theorem agrees (formula : Formula) : formula.Agrees := by
   | since window p q hp hq => simp [value, eval, memory_since hp hq, hp _, hq _, Scan.since]
   | scope mine theirs p hp =>
     refine bind_congr fun key => ?_
-    simpa [hp _] using congrArg (· >>= (p.value · e)) (memory_scope (mine := mine) (theirs := theirs) key history)
+    have ⟨fault, table⟩ := memory_scope (mine := mine) (theirs := theirs) (p := p) key history
+    rw [← hp, ← fault, ← table]
   | onceOther mine theirs => exact bind_congr fun key => memory_onceOther key history
-  | atMost window weight limit => simp [value, eval, ← memory_atMost (limit := limit)]
+  | atMost window weight limit =>
+    have ⟨fault, total⟩ := memory_atMost (window := window) (weight := weight) (limit := limit) e.time history
+    rw [eval, ← fault, ← total]
+    rfl
 
 end Formula
 end LeanGuard

@@ -45,7 +45,7 @@ def budget : Formula := .atMost none (·.arg "amount") fun _ => .ok 100
 @[guard_rule] theorem budget_iff (spent amount : Nat) :
     budget.eval (spend amount) [spend spent] = .ok true ↔ spent + amount ≤ 100 := by
   have reads (n : Nat) : (spend n).arg "amount" = Check.ok (n : Int) := rfl
-  simp [budget, Formula.eval, Scan.total, reads, Window.start]
+  simp [budget, Formula.eval, Scan.total, Scan.fault, Fault.note, Fault.raise, reads, Window.start]
   omega
 
 /--

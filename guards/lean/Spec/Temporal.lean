@@ -42,19 +42,25 @@ def Sat : Formula → Trace → Prop
       ((e :: trace.tail.filter (InWindow window e.time ·.started)).map (weight · |>.getD 0)).sum ≤ bound
 
 /-- All the data that the formula reads is there and well formed. Every operand counts, whatever the
-others say, so that no connective can hide an error. -/
+others say, so that no connective can hide an error. An operator reads back to the oldest event in its window,
+so an error leaves the window with its event. An event whose key cannot be read might have any key, so it counts
+for as long as the scope's formula can look back. -/
 def Defined : Formula → Trace → Prop
   | .holds test, trace => ∃ e, trace.head? = some e ∧ (test e).isOk
   | .not p, trace => Defined p trace
   | .and p q, trace | .or p q, trace => Defined p trace ∧ Defined q trace
-  | .previous _ p, trace => 1 < trace.length → Defined p (trace.drop 1)
-  | .once _ p, trace => ∀ i < trace.length, Defined p (trace.drop i)
-  | .since _ p q, trace => ∀ i < trace.length, Defined p (trace.drop i) ∧ Defined q (trace.drop i)
+  | .previous window p, trace => Reaches window trace 1 → Defined p (trace.drop 1)
+  | .once window p, trace => ∀ i, Reaches window trace i → ∀ j ≤ i, Defined p (trace.drop j)
+  | .since window p q, trace =>
+    ∀ i, Reaches window trace i → ∀ j ≤ i, Defined p (trace.drop j) ∧ Defined q (trace.drop j)
   | .scope mine theirs p, trace =>
-    ∃ e, trace.head? = some e ∧ (∀ earlier ∈ trace.tail, (theirs earlier).isOk) ∧
+    ∃ e, trace.head? = some e ∧
+      (∀ earlier ∈ trace.tail, InWindow p.horizon e.time earlier.time → (theirs earlier).isOk) ∧
       ∃ key, mine e = .ok key ∧ Defined p (e :: keyed theirs key trace.tail)
   | .onceOther mine theirs, trace =>
     ∃ e, trace.head? = some e ∧ (mine e).isOk ∧ ∀ earlier ∈ trace.tail, (theirs earlier).isOk
-  | .atMost _ weight limit, trace => ∃ e, trace.head? = some e ∧ (limit e).isOk ∧ ∀ any ∈ trace, (weight any).isOk
+  | .atMost window weight limit, trace =>
+    ∃ e, trace.head? = some e ∧ (limit e).isOk ∧ (weight e).isOk ∧
+      ∀ earlier ∈ trace.tail, InWindow window e.time earlier.started → (weight earlier).isOk
 
 end LeanGuard
