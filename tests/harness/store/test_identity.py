@@ -18,13 +18,18 @@ def first_id(*overrides):
     return next(Job(compose(["domain=airline", *overrides])).plan()).id
 
 
-def test_the_format_1_fixture_resumes_without_playing_an_episode_again(tmp_path):
+def test_a_resume_of_the_format_1_fixture_plays_its_guarded_episodes_again_and_loses_none(tmp_path):
     run = shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "run")
-    before = {episode.id: episode for episode in Store(run).episodes()}
+    older = {episode.policy_hash for episode in Store(run).episodes()}
     diagnose([arm_of(compose(["arm=pact_l3"]))], run)
-    after = {episode.id: episode.finished for episode in Store(run).episodes()}
-    assert len(after) == 17
-    assert {id: after[id] for id in before} == {id: episode.finished for id, episode in before.items()}
+    versions = [episode.policy_hash for episode in Store(run).episodes()]
+    assert len(versions) == 17 and older.isdisjoint(versions)
+    assert sum(episode.policy_hash in older for _, episode in Store(run).attempts()) == 2
+
+
+def test_episodes_that_met_no_policy_have_the_ids_of_release_0_1_0_and_so_resume(tmp_path):
+    played = diagnose([arm_of(compose(["arm=none"]))], tmp_path)["none"]
+    assert [episode.id for episode in played[:2]] == ["fe042bdad552ebbc028a7c2d", "5a04e76e21092def06effd76"]
 
 
 @pytest.mark.parametrize("target", ["lgbench.guards.lg.LeanGuard", "lgbench.LeanGuard"])
