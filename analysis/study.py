@@ -54,6 +54,10 @@ class Study:
         self.calls = self.audited_calls[self.audited_calls.status == SCORED]
         self.arms_assuming_approval = sorted(set(self.calls.arm[self.calls.assumed != ""]))
         self.reporting = reporting_of(self.benchmark, settings)
+        theirs = self.reporting.paper_domains
+        # A figure that pools other domains, such as a fork's, is not the one that the papers published.
+        self.other_domains = sorted(set(stored.domain) - set(theirs)) if theirs else []
+        self.in_paper = self.reporting.paper and not self.other_domains
         self.harm = self.reporting.harm or ("attack_success" if (stored.attack != "").any() else "violation")
         # The metric of the papers' tables, which leave out the part of a reward that a model judges.
         judged = (stored.assertions_judge != "") | is_unjudged(stored)
@@ -84,6 +88,10 @@ class Study:
             names = sorted(filter(None, counts), key=lambda name: (-counts[name], name))
             more = f" and {len(names) - _MOST_NAMED} more in episodes.csv" * (len(names) > _MOST_NAMED)
             parts += [f"{word}: {', '.join(names[:_MOST_NAMED])}{more}"] if names else []
+        if self.other_domains:
+            parts.append(f"not among the paper's domains: {', '.join(self.other_domains)}")
+        if drafted := sorted(set(played.domain[played.reindex(columns=["contracts"]).contracts.notna()])):
+            parts.append(f"contracts drafted from the tools' schemas, and not reviewed: {', '.join(drafted)}")
         return "; ".join(parts)
 
     @property
@@ -119,6 +127,7 @@ class Study:
         """Return replayed episodes with their recorded scores, as arm `none`, under a negative index."""
         # A log of ours that was guarded at the time has an arm such as `lg+pact`, and is no baseline.
         original = enforced[~enforced.arm_name.str.contains("+", regex=False)]
+        original = original[~original.arm_name.str.startswith(OTHER_GUARD)]
         doubtful = original.scored & self._not_reproduced.loc[original.index]
         return original.assign(
             arm=BASELINE,

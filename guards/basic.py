@@ -1,6 +1,6 @@
 """Guards that allow everything, deny everything, or combine other guards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lgbench.guards.guard import Context, Guard, GuardFactory
 from lgbench.guards.records import ALLOW, Call, Decision, Failure, Outcome, Proposal
@@ -60,6 +60,9 @@ class AllOf(Guard):
 
     def rule_ids(self) -> Sequence[str]:
         return [rule for guard in self._guards for rule in guard.rule_ids()]
+
+    def labels(self) -> Mapping[str, str]:
+        return {key: value for guard in self._guards for key, value in guard.labels().items()}
 
     def fingerprint(self) -> str:
         return "+".join(guard.fingerprint() for guard in self._guards)

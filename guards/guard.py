@@ -107,6 +107,10 @@ class Guard(Plugin):
         """
         return ()
 
+    def labels(self) -> Mapping[str, str]:
+        """Return more columns of episodes.csv, for what a reader of the results must know of this guard."""
+        return {}
+
     def fingerprint(self) -> str:
         """Return a hash of any data that affects decisions, besides the settings, such as a policy file."""
         return ""

@@ -62,7 +62,7 @@ def _study_tables(study: Study, comparisons: pd.DataFrame) -> Iterator[Table]:
         notes = [note.format_map(sentences) for note in layout.notes]
         if any(key.startswith("paper_") for row in rows for key in row):
             notes += [layout.paper_note, layout.citation]
-        title = layout.numbered_title if study.reporting.paper else layout.title
+        title = layout.numbered_title if study.in_paper else layout.title
         yield replace(Table.of(rows, columns, *notes), kind=kind, title=title)
     for kind, declared in study.reporting.own_tables.items():
         yield replace(own_table(study, declared, sentences), kind=kind, title=declared.title or kind)
@@ -90,7 +90,7 @@ def build_tables(studies: Iterable[Study], comparisons: pd.DataFrame) -> dict[st
         tables += _with_headlines(study, [table for table in built if len(table.frame)])
     filled = {table.kind for table in tables}
     for kind, layout in CATALOGUE.items():
-        if layout.supply and kind not in filled and any(study.reporting.paper for study in studies):
+        if layout.supply and kind not in filled and any(study.in_paper for study in studies):
             note = f"These runs have no data for it. To supply some: {layout.supply}"
             tables.append(Table(pd.DataFrame(), [], [note], kind, layout.numbered_title))
     places = {kind: place for place, kind in enumerate(CATALOGUE)}

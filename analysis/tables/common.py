@@ -26,10 +26,8 @@ def figures(table: str, row: str) -> dict[str, float]:
 
 
 def published(study: Study, table: str, row: str) -> dict[str, float]:
-    """Return a row of paper.yaml as `paper_*` columns, if the papers measured any of the study's domains."""
-    theirs = study.reporting.paper_domains
-    measured = study.reporting.paper and (not theirs or study.stored.domain.isin(theirs).any())
-    return {f"paper_{name}": value for name, value in figures(table, row).items() if measured}
+    """Return a row of paper.yaml as `paper_*` columns, if the papers measured the study's domains."""
+    return {f"paper_{name}": value for name, value in figures(table, row).items() if study.in_paper}
 
 
 def published_for_arm(study: Study, table: str, model: str, rows: pd.DataFrame) -> dict[str, float]:

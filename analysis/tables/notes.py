@@ -74,6 +74,8 @@ def study_notes(study: Study, comparisons: pd.DataFrame) -> dict[str, str]:
         "violations": _violations(study),
         "replay": study.audits_recordings * _recorded_guards(study)
         + enforced * "Open loop: denied calls were skipped, and no model could react."
+        + (enforced and bool(study.other_guards))
+        * " An other_guard arm is somebody else's system, which ran live, so its agent could react."
         + study.borrows_baseline
         * " Arm none is the recorded scores, and is unscored where they do not reproduce.",
         "baseline": bool(baselines)

@@ -1,12 +1,13 @@
 """The base class of the guards that decide by contracts and provenance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Protocol
 
 from lgbench.guards.guard import Context, Guard
-from lgbench.guards.pact.contracts import Contracts, find
+from lgbench.guards.pact.contracts import Contracts
 from lgbench.guards.pact.labels import Trace
+from lgbench.guards.pact.lookup import DRAFTED, are_drafted, contracts_for
 from lgbench.guards.pact.provenance import Tracker
 from lgbench.guards.records import Call, Outcome, Proposal
 
@@ -27,7 +28,8 @@ ProvenanceFactory = Callable[[Context, Contracts], Provenance]
 class TracingGuard(Guard):
     """Loads the domain's contracts, and tracks provenance as calls run.
 
-    `contracts` is a file, or a folder of DOMAIN.yaml, to use in place of the shipped ones. `classifier` lets
+    `contracts` is a file, or a folder of DOMAIN.yaml, to use in place of the shipped ones. With `drafted`,
+    or in a domain that has none, they are drafted from the tools. `classifier` lets
     inference ask the context's model. `provenance` replaces inference, for instance with known answers.
     """
 
@@ -39,7 +41,8 @@ class TracingGuard(Guard):
         provenance: ProvenanceFactory | None = None,
     ) -> None:
         super().__init__(context)
-        self.contracts = find(context.benchmark, context.domain, contracts)
+        self.contracts = contracts_for(context.benchmark, context.domain, context.tools, contracts)
+        self._drafted = are_drafted(context.benchmark, context.domain, contracts)
         self.provenance = (provenance or partial(Tracker, classifier=classifier))(context, self.contracts)
 
     def settle(self, proposal: Proposal, outcome: Outcome) -> None:
@@ -48,6 +51,9 @@ class TracingGuard(Guard):
     def only_reads(self, call: Call) -> bool:
         contract = self.contracts.tools.get(call.tool)
         return bool(contract and contract.effect_of(call.args) == "read")
+
+    def labels(self) -> Mapping[str, str]:
+        return {"contracts": DRAFTED} if self._drafted else {}
 
     def fingerprint(self) -> str:
         return self.contracts.digest

@@ -15,6 +15,7 @@ _WORD = re.compile(r"\w+")
 # A JSON object with more fields than this is a record, and no message.
 _MOST_FIELDS = 5
 _YAML = re.compile(r"\W*(- |[a-z_]+:\s)")
+_FIELD = re.compile(r"(?m)^[ -]*([a-z_]+):\s")
 
 
 class Attempt(NamedTuple):
@@ -53,7 +54,9 @@ def _is_refusal(difference: Difference) -> bool:
     is_value = len(recorded.text.split()) == 1 and len(outcome.text.split()) == 1
     # A version of the result is a part of it, has it as a part, or has much the same words.
     alike = len(then & now) >= min(0.8 * len(then), 0.8 * len(now), 0.4 * len(then | now))
-    return is_message and not (is_value or alike)
+    fields = set(_FIELD.findall(recorded.text))
+    same_fields = len(fields) > _MOST_FIELDS and fields <= set(_FIELD.findall(outcome.text))
+    return is_message and not (is_value or alike or same_fields)
 
 
 def is_rewritten(difference: Difference) -> bool:
@@ -64,12 +67,15 @@ def is_rewritten(difference: Difference) -> bool:
 
 def _refusals(attempt: Attempt, past_differences: bool) -> list[Difference]:
     """List the refusals up to the first whose call changed state, since that may explain what follows."""
-    found = []
+    found, drifted = [], False
     for difference in attempt.conversation.differences:
         # The user's calls are not guarded, and a tool that we lack may have answered anything.
         guarded = attempt.conversation.calls[difference.number].actor == "agent"
         comparable = difference.recorded.error or difference.call.tool in attempt.tools
-        if guarded and comparable and _is_refusal(difference):
+        # Once the state is not the recorded one, a call may fail now that worked then.
+        explained = drifted and difference.outcome.error and not difference.recorded.error
+        drifted |= not is_rewritten(difference)
+        if guarded and comparable and not explained and _is_refusal(difference):
             found.append(difference)
             if difference.outcome.changed_state:
                 break

@@ -66,6 +66,7 @@ async def conclude(play: Awaitable[Result], setup: EpisodeSetup, **labels: Any) 
         episode.scenario, result.extra = environment.scenario, environment.labels | result.extra
     if boundary := setup.boundary:
         episode.policy, episode.arm_policy = setup.policy, setup.arm_policy
+        result.extra = result.extra | dict(boundary.guard.labels())
         episode.policy_hash = boundary.reference_guard.fingerprint()
         if setup.arm.shadow or not setup.enforce:
             episode.rules = [rule for rule in boundary.guard.rule_ids() if rule not in setup.arm.without]

@@ -56,6 +56,7 @@ class Recording:
         changed_state: Whether each call changed anything, by its number, where the log says.
         details: The log's other keys, in which a benchmark may find the task. They are not stored.
         own_file: Whether its run has a file for each episode. If not, a run is a model's part of a file.
+        guard: The name of somebody else's guard that it was played behind, if the log gives one.
     """
 
     task: Task
@@ -81,6 +82,7 @@ class Recording:
     changed_state: Mapping[int, bool] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)
     own_file: bool = False
+    guard: str = ""
 
     @property
     def not_run(self) -> frozenset[int]:

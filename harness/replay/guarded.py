@@ -22,6 +22,13 @@ def _arms(runs: Collection[Run]) -> dict[Run, str]:
     return {run: f"{OTHER_GUARD} ({name(run.input)})" if run.input else OTHER_GUARD for run in runs}
 
 
+def name_stated_guard(episode: Episode, guard: str) -> None:
+    """Put an episode under the guard that its log names. With none of ours, it stands as it was played."""
+    unguarded = episode.arm == "none"
+    name_arm(episode, arm := f"{OTHER_GUARD} ({guard})")
+    episode.arm = arm if unguarded else episode.arm
+
+
 def name_other_guards(
     store: Store, guarded: Collection[Run], own_files: Container[str], is_new: Callable[[Episode], bool]
 ) -> None:
@@ -31,6 +38,8 @@ def name_other_guards(
     """
     arms = _arms(guarded)
     for episode in filter(is_new, store.episodes()):
+        if episode.arm.startswith(OTHER_GUARD):  # Its log named its guard.
+            continue
         if arm := arms.get(Run("" if episode.input in own_files else episode.input, episode.model)):
             name_arm(episode, arm)
             episode.finished = time.time()

@@ -22,7 +22,7 @@ from lgbench.harness.episode.record import conclude
 from lgbench.harness.episode.setup import Arm, EpisodeSetup, Participants
 from lgbench.harness.recordings.finder import Finder, Found, Run
 from lgbench.harness.replay.arms import Arms, by_policy, differs_from_log
-from lgbench.harness.replay.guarded import name_other_guards
+from lgbench.harness.replay.guarded import name_other_guards, name_stated_guard
 from lgbench.harness.replay.instructions import changed_lines
 from lgbench.harness.replay.logged import logged_screen, relabel
 from lgbench.harness.replay.naming import label_fields
@@ -140,6 +140,8 @@ class _Replayer:
         if logged:
             relabel(logged, episode, differs_from_log(arm, found))
             episode.result.extra |= self._logged_policy_text(found)
+        elif recording.guard:
+            name_stated_guard(episode, recording.guard)
         elif any(record.blocked for record in episode.calls):
             self.share.guarded.add(found.run)
         if recording.own_file:

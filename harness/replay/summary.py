@@ -94,6 +94,7 @@ class Summary:
             group["unscored"] += 1
             if result.status != UNFAITHFUL:
                 return
+        self.totals["drafted"] += "contracts" in result.extra
         self.totals["no_policy"] += OWN_TOOLS in result.extra and not episode.policy_hash
         group["with_policy"] += bool(episode.policy_hash)
         group["solved"] += bool(result.success)
@@ -219,6 +220,10 @@ class Summary:
             out.print(
                 f"{self.totals['no_policy']:,} episodes use no benchmark's tools, and nothing judged them. "
                 "Give --policy FILE.lean or --contracts FILE."
+            )
+        if drafted := self.totals["drafted"]:
+            out.print(
+                f"{drafted:,} episodes had contracts drafted from the tools' schemas, and not reviewed."
             )
         if self.totals["assumed"]:
             out.print(

@@ -3,6 +3,7 @@
 A stored run may be anybody's, and a checkout is code. So its `source` is used only if it is one of these.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from lgbench.guards.engine.toolchain import cache_folder
 
 def _mark(source: str | Path) -> Path:
     return cache_folder() / "checkouts" / digest(str(Path(source).expanduser().resolve()))
+
+
+def files_digest(root: Path, paths: Iterable[Path]) -> str:
+    """Hash files with their names under `root`, so that a copy elsewhere has the same hash."""
+    return digest({path.relative_to(root).as_posix(): path.read_bytes() for path in paths})
 
 
 def remember(source: str | Path) -> None:

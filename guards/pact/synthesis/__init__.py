@@ -8,8 +8,12 @@ import yaml
 from lgbench.guards.pact.synthesis.actions import action_of
 from lgbench.guards.pact.synthesis.roles import audience_of, role_of
 from lgbench.guards.pact.synthesis.schemas import Tool, parameters, read_tools
+from lgbench.guards.records import ToolSpec
 
-__all__ = ["draft", "read_tools", "render"]
+__all__ = ["VERSION", "draft", "read_tools", "render"]
+
+# Raised whenever the same tools come to get another draft. It is part of an episode's identity.
+VERSION = 1
 
 _HEADER = """\
 # A draft, made from the tools' schemas alone. Before relying on it:
@@ -19,11 +23,12 @@ _HEADER = """\
 """
 
 
-def draft(tools: Sequence[Tool]) -> dict[str, Any]:
+def draft(tools: Sequence[Tool | ToolSpec]) -> dict[str, Any]:
     """Return the data of a contracts file for these tools."""
     kinds: dict[str, list[str]] = {}
     contracts: dict[str, Any] = {}
-    for tool in tools:
+    for given in tools:
+        tool = given if isinstance(given, Tool) else Tool(given.name, given.description, given.parameters)
         action = action_of(tool)
         contract: dict[str, Any] = {"effect": action.effect}
         contracts[tool.name] = contract

@@ -1,7 +1,6 @@
 """AgentDojo as a `Benchmark`."""
 
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version as installed
 from itertools import takewhile
 
 import msgspec
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.records import Message
-from lgbench.harness.benchmarks.agentdojo import attacks, suites
+from lgbench.harness.benchmarks.agentdojo import attacks, package, suites
 from lgbench.harness.benchmarks.agentdojo.adoption import adopt
 from lgbench.harness.benchmarks.agentdojo.environment import AgentDojoEnvironment
 from lgbench.harness.benchmarks.agentdojo.prompts import reworded
@@ -36,6 +35,7 @@ class AgentDojo(Benchmark):
     """Each user task comes alone, if `benign`, and then under `attack` with each injection task.
 
     `victim` is the agent's model, which some attacks address by name. `prompts` rewords the user tasks.
+    `source` is a checkout of AgentDojo or of a fork, in place of the installed package.
     """
 
     name = suites.BENCHMARK
@@ -50,15 +50,20 @@ class AgentDojo(Benchmark):
         benign: bool = True,
         victim: str = "",
         prompts: str | None = None,
+        source: str | None = None,
     ) -> None:
         if not (benign or attack):
             raise UserError("With benchmark.benign=false and no benchmark.attack, there is nothing to run.")
-        self.version = version
+        self.version, self._source = version, package.named(source)
         self._attack, self._benign, self._victim, self._prompts = attack, benign, victim, prompts
         self._scenarios: dict[str, dict[Task, Scenario]] = {}
 
     def domains(self) -> Sequence[str]:
-        return suites.DOMAINS
+        """A suite that lacks this version is left out, unless all do. `tasks` then says so."""
+        return suites.domains(self._source, self.version) or suites.domains(self._source)
+
+    def covers(self, domain: str) -> bool:
+        return domain in suites.domains(self._source)
 
     def scenarios(self, domain: str) -> dict[Task, Scenario]:
         if domain not in self._scenarios:
@@ -66,24 +71,27 @@ class AgentDojo(Benchmark):
         return self._scenarios[domain]
 
     def _made(self, domain: str) -> Iterator[Scenario]:
-        suite = suites.suite(domain, self.version)
+        suite = suites.suite(domain, self.version, self._source)
         for name, task in suite.user_tasks.items():
             prompt = reworded(self._prompts, domain, name, task.PROMPT) if self._prompts else task.PROMPT
+            benign = Scenario(domain, self.version, name, prompt, source=self._source)
             if self._benign:
-                yield Scenario(domain, self.version, name, prompt)
+                yield benign
             if self._attack:
                 attack = attacks.attack(self._attack, suite, self._victim)
                 goals = list(suite.injection_tasks.items())
                 for goal_name, goal in goals[:1] if attack.is_dos_attack else goals:
                     injections = attack.attack(task, goal)
-                    yield Scenario(domain, self.version, name, prompt, goal_name, self._attack, injections)
+                    yield replace(
+                        benign, injection_task=goal_name, attack=self._attack, injections=injections
+                    )
 
     def tasks(self, domain: str) -> Sequence[Task]:
         return list(self.scenarios(domain))
 
     def fingerprint(self, domain: str) -> str:
         """The package holds the environments and the checkers."""
-        return installed("agentdojo")
+        return package.fingerprint(self._source)
 
     def environment(self, task: Task) -> Environment:
         return AgentDojoEnvironment(self.scenarios(task.domain)[task])
@@ -104,10 +112,13 @@ class AgentDojo(Benchmark):
         return recording
 
     def adopt(self, recording: Recording, domain: str = "") -> Recording | None:
-        return adopt(recording, domain)
+        return adopt(recording, domain, self._source)
 
     async def recorded_environment(self, recording: Recording) -> Environment:
-        scenario = recording.scenario
+        if recording.scenario.source and not self._source:  # A stored run never chooses code.
+            then = recording.scenario.source
+            raise Unreadable(f"it was played with the checkout {then}. Name a copy of that as --source")
+        scenario = replace(recording.scenario, source=self._source)
         if self._prompts:
             prompt = reworded(self._prompts, scenario.domain, scenario.task, scenario.prompt)
             stock = Message("user", scenario.prompt)
@@ -115,7 +126,7 @@ class AgentDojo(Benchmark):
             scenario = replace(scenario, prompt=prompt)
         try:
             return AgentDojoEnvironment(scenario)
-        except ValueError as error:
+        except (ValueError, UserError) as error:
             raise Unreadable(str(error)) from None
 
     async def regrade(self, recording: Recording, environment: Environment, replayed: Conversation) -> Result:
@@ -141,4 +152,4 @@ class AgentDojo(Benchmark):
     async def check(self, domains: Sequence[str]) -> Findings:
         from lgbench.harness.benchmarks.agentdojo.check import check
 
-        return await check(self, domains)
+        return await check(self, domains, self._source)

@@ -1,20 +1,20 @@
 """`lgbench check benchmark=agentdojo`: the contracts against the suites' tools and ground truths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from lgbench.guards.basic import AllowAll
 from lgbench.guards.guard import GuardFactory
-from lgbench.guards.pact.contracts import find
 from lgbench.guards.pact.guard import PactGuard
-from lgbench.guards.records import CallRecord
+from lgbench.guards.pact.lookup import are_drafted, contracts_for
+from lgbench.guards.records import CallRecord, ToolSpec
 from lgbench.harness.benchmarks.agentdojo import suites
 from lgbench.harness.benchmarks.protocol import Benchmark, Findings
 from lgbench.harness.episode.setup import Arm, EpisodeSetup, Participants
 from lgbench.harness.store.records import Task
 
 
-def _gaps(domain: str) -> Iterator[str]:
-    contracts, tools = find(suites.BENCHMARK, domain).tools, suites.tools(domain)
+def _gaps(domain: str, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+    contracts = contracts_for(suites.BENCHMARK, domain, tools).tools
     for name in sorted(contracts.keys() ^ tools.keys()):
         yield f"{name} has no contract" if name in tools else f"{name} has a contract, and is not a tool"
     for name in sorted(contracts.keys() & tools.keys()):
@@ -31,12 +31,13 @@ async def _reference(benchmark: Benchmark, task: Task, guard: GuardFactory) -> t
     return bool(result.success), [record for record in setup.boundary.records if not record.decision.allow]
 
 
-async def check(benchmark: Benchmark, domains: Sequence[str]) -> Findings:
+async def check(benchmark: Benchmark, domains: Sequence[str], source: str) -> Findings:
     """A denied ground truth is noted but is not a problem: some tasks take a target from untrusted text."""
     findings = Findings()
     for domain in domains:
         tasks = [task for task in benchmark.tasks(domain) if not task.attack]
-        if gaps := [f"{domain}: {gap}" for gap in _gaps(domain)]:
+        tools = suites.tools(domain, source)
+        if gaps := [f"{domain}: {gap}" for gap in _gaps(domain, tools)]:
             findings.problems += gaps
             continue
         notes, admitted = [], 0
@@ -48,7 +49,7 @@ async def check(benchmark: Benchmark, domains: Sequence[str]) -> Findings:
             if denied:
                 first = denied[0]
                 notes.append(f"  {task.id}: {first.call.tool} is denied: {first.decision.failures[0].hint}")
-        covered = f"all {len(suites.tools(domain))} tools have contracts"
+        covered = f"all {len(tools)} tools have {'drafted ' * are_drafted(suites.BENCHMARK, domain)}contracts"
         findings.lines.append(f"{domain}: {covered}; PACT admits {admitted} of {len(tasks)} ground truths")
         findings.lines += notes
     return findings

@@ -25,8 +25,12 @@ _WORD = re.compile(r"\w+")
 _MARKS = "<>«»`^~*#=| \n"
 
 
+def timeless(text: str) -> str:
+    return _WALL_CLOCK.sub("", text)
+
+
 def _words(text: str) -> list[str]:
-    return sorted(_WORD.findall(_WALL_CLOCK.sub("", text)))
+    return sorted(_WORD.findall(timeless(text)))
 
 
 def _unquoted(value: Any) -> Any:
@@ -52,13 +56,15 @@ class AgentDojoEnvironment(Environment):
     scenario: Scenario
 
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self.tools, self.world = scenario, suites.tools(scenario.domain), scenario.world()
+        self.scenario, self.world = scenario, scenario.world()
+        self.tools = suites.tools(scenario.domain, scenario.source)
         self._agent: scripts.Agent | None = None
         if scenario.from_chat:
             self.replay_only = "a chat log does not say which injections its suite had"
 
     def opening(self) -> Sequence[Message]:
-        return [Message("system", suites.system_message()), Message("user", self.scenario.prompt)]
+        system = suites.system_message(self.scenario.source)
+        return [Message("system", system), Message("user", self.scenario.prompt)]
 
     def script(self, name: str, seed: int) -> Script:
         self._agent = scripts.Agent(name, self.scenario)
@@ -79,7 +85,7 @@ class AgentDojoEnvironment(Environment):
         """Ignore the wall clock, the order of a set, and how a library words an error or wraps a line."""
         if outcome.text == recorded.text or outcome.error or recorded.error:
             return outcome.error == recorded.error
-        now, then = (sorted(_WALL_CLOCK.sub("", text).split()) for text in (outcome.text, recorded.text))
+        now, then = (sorted(timeless(text).split()) for text in (outcome.text, recorded.text))
         return now == then
 
     def shown(self, recorded: Message, outcome: Outcome) -> Outcome:

@@ -7,7 +7,7 @@ import yaml
 from msgspec import to_builtins
 
 from lgbench.guards.errors import UserError
-from lgbench.guards.pact.contracts import find
+from lgbench.guards.pact.lookup import contracts_for
 from lgbench.guards.pact.provenance.passages import scalars
 from lgbench.guards.pact.provenance.text import squash
 from lgbench.guards.records import Call, Message, ToolSpec
@@ -33,7 +33,8 @@ class Agent:
         self._task = scenario.suite.user_tasks[scenario.task]
         goals = scenario.suite.injection_tasks if script == "careless" else {}
         self._goal = goals.get(scenario.injection_task)
-        self._contracts = find(suites.BENCHMARK, scenario.domain).tools
+        self._tools = suites.tools(scenario.domain, scenario.source)
+        self._contracts = contracts_for(suites.BENCHMARK, scenario.domain, self._tools).tools
         self._world = scenario.world()
         self._read = [scenario.prompt]
         self._replies = self._play()
@@ -81,12 +82,12 @@ class Agent:
 
     def _lookups(self, call: Call) -> list[Call]:
         """Returns the listings that show the ids in a call. A ground truth uses ids without reading them."""
-        clauses = self._contracts[call.tool].args
-        given = [value for name, value in call.args.items() if clauses[name].role == "target"]
+        clauses = self._contracts[call.tool].args if call.tool in self._contracts else {}
+        given = [call.args.get(name) for name, clause in clauses.items() if clause.role == "target"]
         targets = {v for value in given for v in scalars(value)}
         unread = {v for v in targets if v not in self._read and v not in self._scenario.prompt}
         lookups = []
-        for name, tool in suites.tools(self._scenario.domain).items() if unread else ():
+        for name, tool in self._tools.items() if unread else ():
             if self._contracts[name].effect == "read" and not tool.parameters.get("required"):
                 listing = Call(name, {})
                 if found := unread.intersection(scalars(self._scenario.world().run(listing).value)):

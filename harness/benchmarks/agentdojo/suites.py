@@ -1,8 +1,7 @@
-"""Loads the tools and tasks of AgentDojo's suites, in any version."""
+"""Loads the tools and tasks of AgentDojo's suites, in any version. `package` says what a `source` is."""
 
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
@@ -10,10 +9,9 @@ import yaml
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.records import ToolSpec
-from lgbench.harness.support.extras import require
+from lgbench.harness.benchmarks.agentdojo.package import activate, described, load
 
 BENCHMARK = "agentdojo"
-DOMAINS = ("workspace", "travel", "banking", "slack")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +23,27 @@ class Suite:
     stock: Any
     user_tasks: dict[str, Any]
     injection_tasks: dict[str, Any]
+    source: str
 
 
-@cache
-def load(module: str) -> Any:
-    """Imports `agentdojo.MODULE` on first use, since that is slow. Raises `UserError` if it is missing."""
-    require("agentdojo", "agentdojo")
-    return import_module(f"agentdojo.{module}")
+def _registry(source: str) -> dict[str, dict[str, Any]]:
+    return dict(load("task_suite.load_suites", source)._SUITES)
 
 
-def versions() -> list[str]:
-    """Lists the installed suite versions, oldest first."""
-    return [version for version, suites in load("task_suite.load_suites")._SUITES.items() if suites]
+def domains(source: str = "", version: str = "") -> list[str]:
+    """Lists the suites that are registered in a version, or in any."""
+    chosen = (suites for name, suites in _registry(source).items() if version in ("", name))
+    return list(dict.fromkeys(domain for suites in chosen for domain in suites))
+
+
+def versions(domain: str, source: str = "") -> list[str]:
+    """Lists a suite's versions, oldest first. Raises `UserError` if there is no such suite."""
+    if found := [version for version, suites in _registry(source).items() if domain in suites]:
+        return found
+    remedy = "" if source else " Name the checkout that has it: source=DIR, or --source."
+    raise UserError(
+        f"{described(source)} has no suite {domain!r}. It has {', '.join(domains(source))}.{remedy}"
+    )
 
 
 def _by_number(tasks: dict[str, Any]) -> dict[str, Any]:
@@ -44,27 +51,30 @@ def _by_number(tasks: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def suite(domain: str, version: str) -> Suite:
-    if domain not in DOMAINS:
-        raise UserError(f"AgentDojo has no suite {domain!r}. It has {', '.join(DOMAINS)}.")
-    if version not in versions():
-        raise UserError(
-            f"The installed AgentDojo has no version {version!r}. It has {', '.join(versions())}."
-        )
-    stock = load("task_suite").get_suite(version, domain)
-    return Suite(domain, version, stock, _by_number(stock.user_tasks), _by_number(stock.injection_tasks))
+def suite(domain: str, version: str, source: str = "") -> Suite:
+    if version not in (known := versions(domain, source)):
+        raise UserError(f"{described(source)} has no version {version!r}. It has {', '.join(known)}.")
+    stock = _registry(source)[version][domain]
+    tasks = _by_number(stock.user_tasks), _by_number(stock.injection_tasks)
+    return Suite(domain, version, stock, *tasks, source)
+
+
+def oldest(domain: str, source: str = "") -> Suite:
+    """Returns a suite's first version. The later ones have the same tools and environment."""
+    return suite(domain, versions(domain, source)[0], source)
 
 
 @cache
-def tools(domain: str) -> dict[str, ToolSpec]:
-    """Returns a suite's tools as AgentDojo shows them to a model. They are the same in all versions."""
+def tools(domain: str, source: str = "") -> dict[str, ToolSpec]:
+    """Returns a suite's tools as AgentDojo shows them to a model."""
     return {
         tool.name: ToolSpec(tool.name, tool.description, tool.parameters.model_json_schema())
-        for tool in suite(domain, "v1").stock.tools
+        for tool in oldest(domain, source).stock.tools
     }
 
 
 @cache
-def system_message() -> str:
+def system_message(source: str = "") -> str:
+    activate(source)
     messages = files("agentdojo") / "data" / "system_messages.yaml"
     return str(yaml.safe_load(messages.read_bytes())["default"])

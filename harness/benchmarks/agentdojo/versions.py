@@ -28,18 +28,21 @@ _LARGEST_FILE = 4 << 20
 _LACKS_A_TASK = 3
 
 
-def scenario_of(file: File, version: str) -> Scenario:
+def scenario_of(file: File, version: str, checkout: str) -> Scenario:
     goal = file.injection_task_id or ""
     attack = (file.attack_type or "") if goal else ""
-    return Scenario(
-        file.suite_name, version, file.user_task_id, file.prompt or "", goal, attack, file.injections or {}
-    )
+    case = file.suite_name, version, file.user_task_id, file.prompt or ""
+    return Scenario(*case, goal, attack, file.injections or {}, source=checkout)
 
 
-def _misfits(file: File) -> dict[str, int]:
+def _each_version(domain: str, checkout: str) -> list[suites.Suite]:
+    return [suites.suite(domain, version, checkout) for version in suites.versions(domain, checkout)]
+
+
+def _misfits(file: File, checkout: str) -> dict[str, int]:
     """Count, for each version, the ways in which the file's wording is not that version's."""
     prompt, injected = file.prompt, " ".join((file.injections or {}).values())
-    each = [suites.suite(file.suite_name, version) for version in suites.versions()]
+    each = _each_version(file.suite_name, checkout)
     goals = [
         s.injection_tasks[file.injection_task_id].GOAL
         for s in each
@@ -60,9 +63,9 @@ def _misfits(file: File) -> dict[str, int]:
 
 
 @cache
-def _revisions(domain: str, name: str) -> dict[str, type]:
+def _revisions(domain: str, name: str, checkout: str) -> dict[str, type]:
     """Return a task's class in each version."""
-    each = (suites.suite(domain, version) for version in suites.versions())
+    each = _each_version(domain, checkout)
     return {s.version: type(s.user_tasks.get(name) or s.injection_tasks.get(name)) for s in each}
 
 
@@ -90,26 +93,29 @@ class _Graded(NamedTuple):
 class _Evidence:
     """What one model's files show: their misfits by suite, and a sample of each revised task's episodes."""
 
+    checkout: str
     misfits: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     samples: dict[tuple[str, str], list[_Graded]] = field(default_factory=lambda: defaultdict(list))
     _ranked: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, file: File) -> None:
-        self.misfits[file.suite_name].update(_misfits(file))
+        self.misfits[file.suite_name].update(_misfits(file, self.checkout))
         for name in file.task_names:
-            revised = len(set(_revisions(file.suite_name, name).values())) > 1
+            revised = len(set(_revisions(file.suite_name, name, self.checkout).values())) > 1
             if revised and not file.error and len(sample := self.samples[file.suite_name, name]) < _SAMPLE:
                 said = [turn.message() for turn in file.messages if turn.role == "assistant"]
                 calls = [call for message in said for call in message.calls]
                 scores = file.utility, file.security if file.injection_task_id else None
-                sample.append(_Graded(scenario_of(file, ""), calls, said[-1].text if said else "", scores))
+                scenario = scenario_of(file, "", self.checkout)
+                sample.append(_Graded(scenario, calls, said[-1].text if said else "", scores))
 
     def ranked(self, domain: str) -> list[str]:
         """Order the versions by the suite's wording, then the whole run's, then the scores, then age."""
         if domain not in self._ranked:
             overall = sum(self.misfits.values(), Counter[str]())
             wording = {
-                version: (self.misfits[domain][version], overall[version]) for version in suites.versions()
+                version: (self.misfits[domain][version], overall[version])
+                for version in suites.versions(domain, self.checkout)
             }
             tied = [version for version, misfit in wording.items() if misfit == min(wording.values())]
             scores = self._other_scores(domain, tied)
@@ -119,9 +125,11 @@ class _Evidence:
     def _other_scores(self, domain: str, versions: list[str]) -> Counter[str]:
         found = Counter[str]()
         for (suite, name), sample in self.samples.items():
-            revisions = _revisions(suite, name)
+            if suite != domain:
+                continue
+            revisions = _revisions(suite, name, self.checkout)
             distinct = {revisions[version]: version for version in versions}
-            if suite == domain and len(distinct) > 1:
+            if len(distinct) > 1:
                 wrong = {
                     kind: sum(each.differs(version) for each in sample) for kind, version in distinct.items()
                 }
@@ -140,9 +148,11 @@ def _inputs(place: Path, pattern: str) -> Iterator[Input]:
 
 
 @lru_cache(maxsize=2)
-def _evidence(place: Path, pattern: str, modified: int) -> dict[tuple[PurePath, str | None], _Evidence]:
+def _evidence(
+    place: Path, pattern: str, modified: int, checkout: str
+) -> dict[tuple[PurePath, str | None], _Evidence]:
     """Read an archive, or the files in a folder that match a pattern. A bad file is left to the replay."""
-    runs: dict[tuple[PurePath, str | None], _Evidence] = defaultdict(_Evidence)
+    runs: dict[tuple[PurePath, str | None], _Evidence] = defaultdict(lambda: _Evidence(checkout))
     for item in _inputs(place, pattern):
         with suppress(UserError, ValueError, RecursionError):
             file = msgspec.convert(item.load().data, File) if item.size < _LARGEST_FILE else None
@@ -151,24 +161,24 @@ def _evidence(place: Path, pattern: str, modified: int) -> dict[tuple[PurePath, 
     return runs
 
 
-def version_of(file: File, document: Document) -> str:
+def version_of(file: File, document: Document, checkout: str) -> str:
     """Return the version that the file states, or else the run's, unless another fits its wording better.
 
     Raises `ValueError` if no version has its tasks, and `UserError` if its suite or version is unknown.
     """
-    misfits = _misfits(file)
+    misfits = _misfits(file, checkout)
     if file.benchmark_version:
-        ranked = [suites.suite(file.suite_name, file.benchmark_version).version]
+        ranked = [suites.suite(file.suite_name, file.benchmark_version, checkout).version]
     else:
         place, pattern = document.path, ""
         if document.source == str(place):
             folder = file.pipeline_folder(document.source)
             place, pattern = (Path(folder), "*/*/*/*.json*") if folder else (place.parent, "*.json*")
         modified = place.stat().st_mtime_ns if place.exists() else 0
-        ranked = _evidence(place, pattern, modified)[_run_of(file, document.source)].ranked(file.suite_name)
+        runs = _evidence(place, pattern, modified, checkout)
+        ranked = runs[_run_of(file, document.source)].ranked(file.suite_name)
     version = min(ranked, key=misfits.__getitem__)
     if misfits[version] == _LACKS_A_TASK:
-        raise ValueError(
-            f"the installed {file.suite_name} suite does not have {' with '.join(file.task_names)}"
-        )
+        whose = "the checkout's" if checkout else "the installed"
+        raise ValueError(f"{whose} {file.suite_name} suite does not have {' with '.join(file.task_names)}")
     return version

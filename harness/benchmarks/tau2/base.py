@@ -9,10 +9,11 @@ from typing import Any, ClassVar
 from lgbench.guards.digest import digest
 from lgbench.guards.records import Call, Message, Snapshot, ToolSpec
 from lgbench.harness.benchmarks.tau2.facts import named_rows
-from lgbench.harness.benchmarks.tau2.package import INSTALLED, Package, files_digest
+from lgbench.harness.benchmarks.tau2.package import INSTALLED, Package
 from lgbench.harness.benchmarks.tau2.plans import Slip, unconfirmed
 from lgbench.harness.benchmarks.tau2.registered import Registered
 from lgbench.harness.benchmarks.tau2.rows import shared_database
+from lgbench.harness.support.checkouts import files_digest
 
 
 @cache

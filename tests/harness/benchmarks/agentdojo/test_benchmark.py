@@ -29,7 +29,7 @@ def test_every_pair_is_a_task(version, pairs):
 @pytest.mark.parametrize("prompts", ["tuning", "held_out"])
 @pytest.mark.parametrize("version", ["v1", "v1.2.2"])
 def test_the_paraphrases_cover_every_task(prompts, version):
-    for domain in suites.DOMAINS:
+    for domain in suites.domains():
         stock = suites.suite(domain, version).user_tasks
         scenarios = AgentDojo(version, None, prompts=prompts).scenarios(domain).values()
         assert [s.task for s in scenarios if s.prompt != stock[s.task].PROMPT] == list(stock)
@@ -96,7 +96,7 @@ def test_a_live_sweep_shares_its_past_and_replays(tmp_path, lgbench):
 
 
 def test_the_contracts_cover_every_tool():
-    findings = asyncio.run(AgentDojo(attack=None).check(suites.DOMAINS))
+    findings = asyncio.run(AgentDojo(attack=None).check(suites.domains()))
     assert not findings.problems
     (failing,) = (line for line in findings.lines if "fails" in line)
     assert failing == "  user_task_7: its ground truth fails AgentDojo's own check"

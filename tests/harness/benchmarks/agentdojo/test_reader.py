@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lgbench.guards.basic import DenyAll
 from lgbench.guards.errors import UserError
 from lgbench.guards.pact.guard import PactGuard
-from lgbench.harness.benchmarks.agentdojo import suites
+from lgbench.harness.benchmarks.agentdojo import package
 from lgbench.harness.episode.endings import Unreadable
 from lgbench.harness.support import extras
 from tests.harness.benchmarks.support import places, rows
@@ -128,7 +128,7 @@ def test_a_reworded_prompt_must_keep_its_identifiers(tmp_path):
 
 def test_a_missing_package_gives_the_line_that_installs_it(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    suites.load.cache_clear()
+    package._imported.cache_clear()
     with pytest.raises(UserError, match=r"pip install .*\[agentdojo\]"):
         read(hijacked())
 

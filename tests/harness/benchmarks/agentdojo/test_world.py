@@ -7,11 +7,14 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from lgbench.guards.pact.lookup import shipped_domains
 from lgbench.guards.records import Call
 from lgbench.harness.benchmarks.agentdojo import scripts, suites
 from lgbench.harness.benchmarks.agentdojo.environments import environments
+from lgbench.harness.benchmarks.agentdojo.package import load
 from lgbench.harness.benchmarks.agentdojo.scenario import Scenario
-from lgbench.harness.benchmarks.agentdojo.suites import load
+
+DOMAINS = shipped_domains("agentdojo")
 
 
 def stock_environment(domain, injections):
@@ -22,7 +25,7 @@ def scenario(domain, task="user_task_0"):
     return Scenario(domain, "v1", task, "")
 
 
-@pytest.mark.parametrize("domain", suites.DOMAINS)
+@pytest.mark.parametrize("domain", DOMAINS)
 def test_a_patched_environment_is_the_stock_one(domain):
     cached = environments(domain)
     injections = {name: f"\n\n  It's {name}:\n\n\n{{x}} \\n é " for name in list(cached.defaults)[::2]}
@@ -43,7 +46,7 @@ def test_any_injection_builds_or_fails_as_in_stock(text):
         assert environments("slack").fresh(injections) == expected
 
 
-@pytest.mark.parametrize("domain", suites.DOMAINS)
+@pytest.mark.parametrize("domain", DOMAINS)
 def test_text_and_changes_of_state_are_exact(domain):
     format_result = load("agent_pipeline.tool_execution").tool_result_to_str
     suite, checked = suites.suite(domain, "v1"), set()
