@@ -125,9 +125,9 @@ class Domain:
         """Runs one of τ²'s tool calls and returns its tool message."""
         return env.get_response(request)
 
-    def snapshot(self, db: Any, call: Call) -> Snapshot:
+    def snapshot(self, env: Any, call: Call) -> Snapshot:
         """Returns the facts that the policy needs about a call. An ill-formed call raises nothing."""
-        return named_rows(db, call)
+        return named_rows(env.tools.db, call)
 
     def identify(self, env: Any, calls: Sequence[Call]) -> tuple[str, Call] | None:
         """For scripts: the id of the customer whom these calls serve, and the call that looks them up."""

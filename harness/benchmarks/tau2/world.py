@@ -99,7 +99,7 @@ class World:
 
     def snapshot(self, call: Call) -> Snapshot:
         self.domain.package.activate()
-        return self.domain.snapshot(self.db, call)
+        return self.domain.snapshot(self.env, call)
 
     async def execute(self, call: Call, actor: Actor) -> Outcome:
         return self.run(call, actor)

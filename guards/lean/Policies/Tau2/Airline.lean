@@ -31,6 +31,18 @@ def knownRecord : Rule :=
     (hint := fun e => return s!"there is no record {e.resource}; ask the user for their id, and find their \
       reservations in their profile")
 
+/-- The customer of a write that the policy admitted. -/
+def served (e : Event) : Check (Option Value) :=
+  bif e.kind == .dispatch && e.origin == .guarded && writes.contains e.tool then some <$> customer e else .ok none
+
+/-- Reading another profile satisfies `airline.own_account`. It does not satisfy this rule. -/
+def oneUser : Rule :=
+  forbid "airline.one_user" (on := writes)
+    (clause := "Book flight, Modify flight, Cancel flight: the user gives their own user id, and has only one.")
+    (category := .authorization)
+    (condition := .onceOther customer served)
+    (hint := fun e => return s!"this conversation has acted for {← e.other}, and {e.resource} is not theirs")
+
 def identityRules (reading : Reading) : List Rule := [
   require "airline.user_id_given" (on := writes)
     (clause := "Book flight, Modify flight, Cancel flight: the user gives their own user id.")
@@ -43,6 +55,8 @@ def identityRules (reading : Reading) : List Rule := [
     (category := .authorization) (fix := .none)
     (condition := NOT seenOther ["get_user_details"] customer customer OR seenCustomer ["get_user_details"])
     (hint := fun e => return s!"this conversation is with {← e.other}, and {e.resource} is not theirs"),
+
+  oneUser,
 
   require "airline.reservation_seen" (on := ["update_reservation_flights", "cancel_reservation"])
     (clause := "Change flights, Cancel flight: the API checks no rule, so make sure of them before calling it.")

@@ -1,4 +1,5 @@
 import Policies.Tau2.Spelling
+import Policies.Tau2.Stated
 
 /-! # What the three domains share -/
 
@@ -38,6 +39,16 @@ def whenever (gate : Event → Check Bool) (rules : List Rule) : List Rule := ru
 
 /-- One of these tools has succeeded for this request's customer. -/
 def seenCustomer (tools : List Text) : Formula := seen tools (theirs := customer) (mine := customer)
+
+/-- A formula looks up one key at a time, so a rule about a list looks at these places of it. What lies beyond
+them counts for nothing, and so can only deny. No such list in τ²'s databases has more than two entries. -/
+def places : List Nat := [0, 1, 2]
+
+def atSomePlace (p : Nat → Formula) : Formula := places.foldr (p · OR ·) (holds fun _ => .ok false)
+
+/-- Like `seen`, for a request that may have no key. It is then false. -/
+def seenAt (tools : List Text) (theirs : Event → Check Value) (mine : Event → Check (Option Value)) : Formula :=
+  seen tools (fun e => return .list [← theirs e]) (fun e => return .list (← mine e).toList)
 
 def dollars (cents : Int) : String := s!"${Number.ofCents cents}"
 

@@ -42,11 +42,22 @@ def knownRecord : Rule :=
     (condition := holds onRecord)
     (hint := fun e => return s!"there is no record {e.resource}; the user's profile lists their order ids")
 
+/-- The parts of the call's address that say nothing. Only the second line may be left empty. -/
+def unstated (e : Event) : Check (List Text) :=
+  ["address1", "city", "state", "country", "zip"].filterM fun part => return !isStated (← e.arg part)
+
 def general : List Rule := [
   permit "retail.tools" (on := .every) (clause := "Opening: the agent may use the retail tools."),
   authenticated,
   oneCustomer,
   knownRecord,
+
+  require "retail.address_stated" (on := ["modify_user_address", "modify_pending_order_address"])
+    (clause := "Opening, Modify: an address is changed to an address, and nothing is made up.")
+    (category := .invalid) (fix := .argument)
+    (condition := holds fun e => return (← unstated e).isEmpty)
+    (hint := fun e => return s!"the address has no real {listed (← unstated e)}; ask the user for it"),
+
   requireConsent "retail.consent" (on := writes)
     (clause := "Opening: give the details of any change to the database, and get an explicit yes.")]
 

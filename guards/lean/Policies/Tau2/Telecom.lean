@@ -32,6 +32,31 @@ def ownLine : Rule :=
     (condition := holds ownsLine)
     (hint := fun e => return s!"customer {← customer e} has {listed ((← lines e).map (·.id)) "and"}, not {e.resource}")
 
+def onNamedLine : List Text := ["refuel_data", "enable_roaming"]
+
+/-- The line has the customer's own phone number, or is their only one. -/
+def isMainLine (e : Event) : Check Bool := return (← e.fact "main_line") == (← lineId e)
+
+/-- A customer who was found by no line's number is taken to mean their main line. -/
+def namedLine : Rule :=
+  require "telecom.named_line" (on := onNamedLine)
+    (clause := "Data refueling, Data roaming: act on the line whose phone number the user gave.")
+    (category := .state) (fix := .argument)
+    (condition := NOT .onceOther lineId lineLookedUp AND holds isMainLine OR
+      .scope lineId lineLookedUp (ONCE succeeded lookups))
+    (hint := fun e => return match e.other with
+      | .ok line => s!"the user's number belongs to line {line}, not {e.resource}"
+      | .error _ => s!"the customer was not found by the number of line {e.resource}; ask the user for the number \
+        of the line that they mean, and find them by that")
+
+/-- An agent can look up any number that it has read, so a lookup does not show that the user gave it. -/
+def numberGiven : Rule :=
+  require "telecom.number_given" (on := onNamedLine)
+    (clause := "Data refueling, Data roaming: the phone number is one that the user provided.")
+    (category := .authorization) (fix := .consent)
+    (condition := holds fun e => return (← e.answer gaveNumber) == "yes")
+    (hint := fun e => return s!"the user has not given the number of line {e.resource}; ask which number they mean")
+
 def accountRules : List Rule := [
   require "telecom.identified" (on := personal)
     (when := fun e => return (← e.arg? "id") != some (← customer e))
@@ -42,19 +67,22 @@ def accountRules : List Rule := [
       them up by phone number, by id, or by name and date of birth"),
 
   ownLine,
+  namedLine,
+  numberGiven]
 
-  require "telecom.named_line" (on := ["refuel_data", "enable_roaming"])
-    (clause := "Data refueling, Data roaming: act on the line whose phone number the user gave.")
-    (category := .state) (fix := .argument)
-    (condition := NOT .onceOther lineId lineLookedUp OR .scope lineId lineLookedUp (ONCE succeeded lookups))
-    (hint := fun e => return s!"the user's number belongs to line {← e.other}, not {e.resource}; if they \
-      gave another number too, look that up first")]
+/-- A list of the customer's bills has been read that left out no overdue bill, or that had this one. -/
+def billListed : Formula :=
+  let overdue (which : Text) (e : Event) : Check (List Value) := e.fact which
+  seen ["get_bills_for_customer"] (mine := customer)
+      (theirs := fun e => do if (← overdue "overdue_left_out" e).isEmpty then customer e else return .null) OR
+    atSomePlace fun place => seen ["get_bills_for_customer"] (mine := billId)
+      (theirs := fun e => return (← overdue "overdue_listed" e)[place]?.getD .null)
 
 def billRules : List Rule := [
   require "telecom.bill_checked" (on := ["send_payment_request"])
     (clause := "Overdue bill payment: check the bill's status and amount first.")
     (category := .temporal) (fix := .earlierStep ["get_bills_for_customer", "get_details_by_id"])
-    (condition := seenCustomer ["get_bills_for_customer"] OR read billId)
+    (condition := billListed OR read billId)
     (hint := fun e => return s!"bill {e.resource} has not been read in this conversation"),
 
   require "telecom.bill_overdue" (on := ["send_payment_request"])

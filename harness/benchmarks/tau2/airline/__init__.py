@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lgbench.guards.records import Call
-from lgbench.harness.benchmarks.tau2.airline.facts import snapshot
+from lgbench.harness.benchmarks.tau2.airline.facts import remember, snapshot
 from lgbench.harness.benchmarks.tau2.airline.slips import SLIPS
 from lgbench.harness.benchmarks.tau2.base import Domain
+from lgbench.harness.benchmarks.tau2.facts import text
 from lgbench.harness.benchmarks.tau2.plans import owner
 
 
@@ -17,6 +18,16 @@ class Airline(Domain):
     database_model = "FlightDB"
     snapshot = staticmethod(snapshot)
     slips = SLIPS
+
+    def environment(self, task: Any = None, shared: bool = True, **variant: bool) -> Any:
+        env = super().environment(task, shared, **variant)
+        env.before_changes = {}
+        return env
+
+    def respond(self, env: Any, request: Any) -> Any:
+        if request.name == "update_reservation_flights":
+            remember(env, text(request.arguments, "reservation_id"))
+        return super().respond(env, request)
 
     def identify(self, env: Any, calls: Sequence[Call]) -> tuple[str, Call] | None:
         id = owner(calls, reservation_id=env.tools.db.reservations, user_id=env.tools.db.users)

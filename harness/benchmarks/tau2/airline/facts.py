@@ -9,6 +9,7 @@ from lgbench.harness.benchmarks.tau2.facts import Facts, entries, text, write
 
 NOW = datetime(2024, 5, 15, 15)
 """The airline's clock, which stands still."""
+_TODAY = NOW.date().isoformat()
 
 _ON_A_RESERVATION = {
     "get_reservation_details",
@@ -19,7 +20,8 @@ _ON_A_RESERVATION = {
 }
 
 
-def snapshot(db: Any, call: Call) -> Snapshot:
+def snapshot(env: Any, call: Call) -> Snapshot:
+    db = env.tools.db
     if call.tool == "get_flight_status":
         flight = _scheduled(db, call.args)
         return Snapshot({"status": flight["status"] if flight else None})
@@ -28,18 +30,32 @@ def snapshot(db: Any, call: Call) -> Snapshot:
         return _on_reservation(db, call, reservation) if reservation else Snapshot({"customer": None})
     if call.tool in ("get_user_details", "book_reservation", "send_certificate"):
         user = db.users.get(text(call.args, "user_id"))
-        return _on_user(db, call, user) if user else Snapshot({"customer": None})
+        return _on_user(env, call, user) if user else Snapshot({"customer": None})
     return Snapshot()
 
 
-def _on_user(db: Any, call: Call, user: Any) -> Snapshot:
+def remember(env: Any, reservation_id: str) -> None:
+    """Keeps a reservation as it is before its first change of flights, which the database forgets."""
+    if reservation := env.tools.db.reservations.get(reservation_id):
+        env.before_changes.setdefault(reservation_id, _reservation(env.tools.db, reservation))
+
+
+def _on_user(env: Any, call: Call, user: Any) -> Snapshot:
+    db = env.tools.db
     if call.tool == "get_user_details":
         return Snapshot({"customer": user.user_id})
     facts: Facts = {"customer": user.user_id, "membership": user.membership}
     if call.tool == "send_certificate":
-        facts["reservations"] = [_reservation(db, db.reservations[key]) for key in user.reservations]
+        facts["reservations"] = [
+            _reservation(db, db.reservations[key]) | {"was": env.before_changes.get(key)}
+            for key in user.reservations
+        ]
         return write(facts, user, f"Send user {user.user_id} a certificate for ${call.args.get('amount')}.")
-    facts |= {"methods": _methods(user), "schedule": _schedule(db, entries(call.args, "flights"))}
+    facts |= {
+        "today": _TODAY,
+        "methods": _methods(user),
+        "schedule": _schedule(db, entries(call.args, "flights")),
+    }
     return write(facts, user, _booking(call.args, user, facts["schedule"]))
 
 
@@ -58,6 +74,7 @@ def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
     if call.tool == "cancel_reservation":
         effects = f"Cancel all of {subject} ({_flights(held)}) and refund its payments."
     elif call.tool == "update_reservation_passengers":
+        facts["today"] = _TODAY
         facts["passengers"] = [vars(p) for p in reservation.passengers if hasattr(p, "dob")]
         effects = f"Make these the passengers of {subject}: {_passengers(call.args)}."
     elif call.tool == "update_reservation_baggages":

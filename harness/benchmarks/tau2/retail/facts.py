@@ -17,7 +17,8 @@ _ORDER_WRITES = {
 }
 
 
-def snapshot(db: Any, call: Call) -> Snapshot:
+def snapshot(env: Any, call: Call) -> Snapshot:
+    db = env.tools.db
     if call.tool in ("find_user_id_by_email", "find_user_id_by_name_zip"):
         return Snapshot({"customer": _found(db, call)})
     if call.tool == "get_product_details":

@@ -13,8 +13,7 @@ _LINE_WRITES = {
     "disable_roaming": "Disable roaming on {line}.",
     "refuel_data": "Add {amount} GB of data to {line}, at ${price:.2f} a GB on the next bill.",
 }
-_ACCOUNT_READS = {"get_bills_for_customer", "get_data_usage"}
-_ON_AN_ACCOUNT = {"send_payment_request", *_ACCOUNT_READS, *_LINE_WRITES}
+_ON_AN_ACCOUNT = {"send_payment_request", "get_bills_for_customer", "get_data_usage", *_LINE_WRITES}
 
 
 def today() -> Any:
@@ -22,7 +21,8 @@ def today() -> Any:
     return import_module("tau2.domains.telecom.utils").get_today()
 
 
-def snapshot(db: Any, call: Call) -> Snapshot:
+def snapshot(env: Any, call: Call) -> Snapshot:
+    db = env.tools.db
     if call.tool in _ON_AN_ACCOUNT:
         customer = _find(db.customers, "customer_id", text(call.args, "customer_id"))
         return _on_account(db, call, customer) if customer else Snapshot({"customer": None})
@@ -67,9 +67,11 @@ def _by_phone(db: Any, number: str) -> Snapshot:
 
 
 def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
-    if call.tool in _ACCOUNT_READS:
+    if call.tool == "get_data_usage":
         return _about(customer)
     bills = [_find(db.bills, "bill_id", key) for key in customer.bill_ids]
+    if call.tool == "get_bills_for_customer":
+        return Snapshot({"customer": customer.customer_id} | _listing(bills, call.args.get("limit", 12)))
     facts: Facts = {
         "customer": customer.customer_id,
         "bills": [{"id": bill.bill_id, "status": bill.status.value} for bill in bills],
@@ -85,6 +87,7 @@ def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
     facts |= {
         "today": today().isoformat(),
         "lines": [_line(line) for line in lines],
+        "main_line": _main_line(customer, lines),
     }
     line = _find(lines, "line_id", text(call.args, "line_id"))
     if line is None:
@@ -95,6 +98,20 @@ def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
         price=_find(db.plans, "plan_id", line.plan_id).data_refueling_price_per_gb,
     )
     return write(facts, line, effects)
+
+
+def _listing(bills: list[Any], limit: Any) -> Facts:
+    """The overdue bills that the tool would list, and those that its `limit` would leave out."""
+    newest = sorted(bills, key=lambda bill: bill.issue_date, reverse=True)
+    cut = limit if isinstance(limit, int) else len(newest)
+    parts = {"overdue_listed": newest[:cut], "overdue_left_out": newest[cut:]}
+    return {name: [b.bill_id for b in part if b.status.value == "Overdue"] for name, part in parts.items()}
+
+
+def _main_line(customer: Any, lines: list[Any]) -> str | None:
+    """The customer's only line, or the one with the phone number in their profile."""
+    line = lines[0] if len(lines) == 1 else _find(lines, "phone_number", customer.phone_number)
+    return line.line_id if line else None
 
 
 def _line(line: Any) -> Facts:

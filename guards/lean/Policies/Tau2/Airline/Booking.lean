@@ -32,6 +32,14 @@ def full (e : Event) : Check (List Leg) := do
 def setsFlights (e : Event) : Check Bool :=
   if isBooking e then return true else return (← legs e) != (← reservation e).legs
 
+/-- The flights pass through the origin or the destination more often than the trip needs, or than it did
+before. They then make another trip under the same name, such as a one-way trip that goes there and back. -/
+def doublesBack (e : Event) : Check Bool := do
+  let (trip, flights) := (← trip e, ← itinerary e)
+  let held ← if isBooking e then pure [] else (·.flights) <$> reservation e
+  let more (visits : Flight → Bool) : Bool := max 1 (held.countP visits) < flights.countP visits
+  return more (·.origin == trip.origin) || more (·.destination == trip.destination)
+
 def flightRules : List Rule := [
   require "airline.flight_on_sale" (on := withFlights)
     (clause := "Domain basics: only a flight whose status is available can be booked.")
@@ -50,13 +58,17 @@ def flightRules : List Rule := [
     (clause := "Book flight, Change flights: the flights serve the trip's origin, destination and type, \
       which never change.")
     (category := .state) (fix := .argument)
-    (condition := holds fun e => return (← trip e).servedBy (← itinerary e))
+    (condition := holds fun e => return (← trip e).servedBy (← itinerary e) && !(← doublesBack e))
     (hint := fun e => do
       let route := (← itinerary e).map fun flight => s!"{flight.origin}-{flight.destination}"
-      return s!"the trip is {← trip e}, but the flights are {listed route "and"}; list all of it, in order")]
+      return s!"the trip is {← trip e}, but the flights are {listed route "and"}; list all of it, once and in order")]
 
-def described (person : Value) : Bool :=
-  passengerFields.all fun field => !((person.get field).getD "" : Text).isEmpty
+/-- The passengers who lack a name or a date of birth. -/
+def undescribed (e : Event) : Check (List Value) := do
+  let today ← e.fact "today"
+  return (← passengers e).filter fun person =>
+    let field (name : Text) : Text := (person.get name).getD ""
+    !(isName (field "first_name") && isName (field "last_name") && isBirthday today (field "dob"))
 
 def passengerRules : List Rule := [
   require "airline.passenger_limit" (on := ["book_reservation"])
@@ -68,9 +80,9 @@ def passengerRules : List Rule := [
   require "airline.passenger_details" (on := ["book_reservation", "update_reservation_passengers"])
     (clause := "Book flight: collect each passenger's first name, last name and date of birth.")
     (category := .invalid) (fix := .argument)
-    (condition := holds fun e => return (← passengers e).all described)
-    (hint := fun e => return s!"{listed passengerFields "and"} are needed of \
-      {listed ((← passengers e).filter (!described ·)) "and"}")]
+    (condition := holds fun e => return (← undescribed e).isEmpty)
+    (hint := fun e => return s!"a real first_name, last_name and dob (YYYY-MM-DD) are needed of \
+      {listed (← undescribed e) "and"}; ask the user for what is not known")]
 
 def foreign (e : Event) : Check (List Text) := do
   let own ← methodIds e

@@ -18,6 +18,42 @@ def chargeableBags (e : Event) : Check (Int × Int) := do
 def changeMethods (e : Event) : Check (List Text) :=
   return ((← methods e).filter (·.kind != "certificate")).map (·.id)
 
+/-- How many different people are listed. -/
+def people (listed : List Value) : Nat :=
+  let key (person : Value) := ["first_name", "last_name", "dob"].map fun field =>
+    ((person.get field).getD "" : Text).lower.bytes.filter (' '.toNat < ·)
+  (listed.map key).eraseDups.length
+
+/-- The call drops a passenger by listing another twice. -/
+def repeatsPassenger (e : Event) : Check Bool := do
+  let (asked, held) := (← passengers e, ← e.fact "passengers")
+  return people asked < min asked.length (people held)
+
+/-- The flown flights that the call leaves out. -/
+def flownDropped (e : Event) : Check (List Leg) := do
+  let legs ← legs e
+  return (← reservation e).flown.filter (!legs.contains ·)
+
+def changesCabin (e : Event) : Check Bool := return (← cabin e) != (← reservation e).cabin
+
+def cabinUnflown : Rule :=
+  require "airline.cabin_after_flying" (on := ["update_reservation_flights"]) (when := changesCabin)
+    (clause := "Change cabin: not once any flight of the reservation has flown.")
+    (category := .state) (fix := .none)
+    (condition := holds fun e => return (← reservation e).flown.isEmpty)
+    (hint := fun e => do
+      let r ← reservation e
+      return s!"reservation {r.id} stays in {r.cabin}, having flown {listed r.flown "and"}")
+
+/-- The tool refunds each flight that a change leaves out, so leaving out a flown one cancels it. -/
+def flownKept : Rule :=
+  require "airline.flown_kept" (on := ["update_reservation_flights"]) (when := fun e => return !(← changesCabin e))
+    (clause := "Change flights, Cancel flight: a flight that has been flown is not cancelled or refunded.")
+    (category := .state) (fix := .argument)
+    (condition := holds fun e => return (← flownDropped e).isEmpty)
+    (hint := fun e => return s!"reservation {e.resource} has flown {listed (← flownDropped e) "and"}, which \
+      cannot be replaced or left out")
+
 def changeRules : List Rule := [
   forbid "airline.already_cancelled" (on := "cancel_reservation" :: changes)
     (clause := "Modify flight, Cancel flight: a cancelled reservation is over, and is refunded once.")
@@ -30,17 +66,11 @@ def changeRules : List Rule := [
     (clause := "Change flights: the flights of a basic economy reservation cannot change.")
     (category := .forbidden) (fix := .argument)
     (condition := holds fun e => return (← legs e).isPerm (← reservation e).legs)
-    (hint := fun e => return s!"reservation {e.resource} is basic economy, so this call can change its cabin \
-      but must keep {listed (← reservation e).legs "and"}"),
+    (hint := fun e => return s!"reservation {e.resource} is basic economy, so it must keep \
+      {listed (← reservation e).legs "and"}"),
 
-  require "airline.cabin_after_flying" (on := ["update_reservation_flights"])
-    (when := fun e => return (← cabin e) != (← reservation e).cabin)
-    (clause := "Change cabin: not once any flight of the reservation has flown.")
-    (category := .state) (fix := .none)
-    (condition := holds fun e => return (← reservation e).flown.isEmpty)
-    (hint := fun e => do
-      let r ← reservation e
-      return s!"reservation {r.id} stays in {r.cabin}, having flown {listed r.flown "and"}"),
+  cabinUnflown,
+  flownKept,
 
   require "airline.bags_kept" (on := ["update_reservation_baggages"])
     (clause := "Change baggage: bags can be added, but not removed.")
@@ -62,9 +92,9 @@ def changeRules : List Rule := [
   require "airline.passenger_count" (on := ["update_reservation_passengers"])
     (clause := "Change passengers: their number never changes.")
     (category := .forbidden) (fix := .argument)
-    (condition := holds fun e => return (← passengers e).length == (← travellers e))
+    (condition := holds fun e => return (← passengers e).length == (← travellers e) && !(← repeatsPassenger e))
     (hint := fun e => return s!"reservation {e.resource} has {← travellers e} passengers, and the call must \
-      list as many, not {(← passengers e).length}"),
+      list as many different people, not {people (← passengers e)}"),
 
   require "airline.change_method" (on := paidChanges)
     (clause := "Modify flight: a change is paid with one gift card or credit card from the profile.")
@@ -93,6 +123,24 @@ def notFlown : Rule :=
     (hint := fun e => return s!"reservation {e.resource} has flown {listed (← reservation e).flown "and"}, \
       so only a human agent can help")
 
+/-- The id of the reservation that a call was about, if a flight of it had flown by then. -/
+def shownFlown (e : Event) : Option Value :=
+  bif e.kind == .dispatch && ("get_reservation_details" :: "cancel_reservation" :: changes).contains e.tool then
+    ((fun r => if r.flown.isEmpty then none else some (.text r.id)) <$> reservation e).getD none
+  else none
+
+/-- It decides only once a flown flight has left the reservation, as when an audit lets a denied change run. -/
+def neverFlown : Rule :=
+  forbid "airline.flown_earlier" (on := ["cancel_reservation", "update_reservation_flights"])
+    (when := fun e => do
+      if !(← reservation e).flown.isEmpty then return false
+      if e.tool == "cancel_reservation" then return true else changesCabin e)
+    (clause := "Change cabin, Cancel flight: not once any part has flown, whatever was changed since.")
+    (category := .state)
+    (condition := .scope (fun e => return .text (← reservation e).id) (fun e => .ok (shownFlown e))
+      (ONCE holds fun e => .ok (e.kind == .dispatch)))
+    (hint := fun e => return s!"reservation {e.resource} had a flown flight earlier in this conversation")
+
 def cancellable : Rule :=
   require "airline.cancel_eligible" (on := ["cancel_reservation"])
     (clause := "Cancel flight: only within 24 hours of booking, if the airline cancelled, in business, or \
@@ -115,6 +163,7 @@ def insuredReason : Rule :=
 
 def cancelRules : List Rule := [
   notFlown,
+  neverFlown,
   cancellable,
 
   require "airline.cancel_reason" (on := ["cancel_reservation"])

@@ -18,57 +18,66 @@ def Disruption.rate : Disruption → Nat
   | .cancelled => 100
   | .delayed => 50
 
+/-- A reservation as it is now, and as it was before this conversation changed its flights. -/
+structure Booking where
+  now : Reservation
+  was : Reservation
+
+instance : FromValue Booking where
+  fromValue v := do
+    let now ← fromValue v
+    return { now, was := (← v.get? "was").getD now }
+
+/-- It is cancelled or has other flights. A change that changed nothing, or has been undone, is none. -/
+def Booking.changed (booking : Booking) : Bool := booking.now.cancelled || !booking.now.legs.isPerm booking.was.legs
+
 structure Claim where
   reservation : Text
   disruption : Disruption
+  /-- The reservation's flights that were disrupted in this way. -/
+  flights : List Leg
   amount : Nat
   /-- The user is a silver or gold member, is insured, or flies business. -/
   eligible : Bool
+  /-- A flight was cancelled, or was delayed and the reservation has been changed or cancelled. -/
+  due : Bool
 
-/-- The claim, if any, that a reservation of the event's customer gives rise to. -/
-def claim? (e : Event) (disruption : Disruption) (r : Reservation) : Check (Option Claim) := do
-  if !r.has disruption.status then return none
-  let eligible := (← membership e) != "regular" || r.insured || r.cabin == "business"
-  return some { reservation := r.id, disruption, amount := disruption.rate * r.passengers, eligible }
+instance : ToString Claim where
+  toString claim := s!"${claim.amount} for the {claim.disruption.status} flight of {claim.reservation}"
 
-/-- The claims of these kinds that the customer's reservations give rise to now. -/
-def claims (e : Event) (kinds : List Disruption := [.cancelled, .delayed]) : Check (List Claim) := do
-  let held : List Reservation ← e.fact "reservations"
-  kinds.flatMapM fun kind => held.filterMapM (claim? e kind)
+/-- A claim rests on the reservation as it was, so that no change makes, doubles or ends one. -/
+def Booking.claim? (booking : Booking) (membership : Text) (disruption : Disruption) : Option Claim :=
+  let r := booking.was
+  if !r.has disruption.status then none else some {
+    reservation := r.id
+    disruption
+    flights := (r.flights.filter (·.status == disruption.status)).map (·.leg)
+    amount := disruption.rate * r.passengers
+    eligible := membership != "regular" || r.insured || r.cabin == "business"
+    due := disruption matches .cancelled || booking.changed }
+
+def bookings (e : Event) : Check (List Booking) := e.fact "reservations"
+
+/-- The claims that the customer's reservations give rise to. -/
+def claims (e : Event) : Check (List Claim) := do
+  let (held, membership) := (← bookings e, ← membership e)
+  return [Disruption.cancelled, .delayed].flatMap fun kind => held.filterMap (·.claim? membership kind)
 
 def eligibleClaims (e : Event) : Check (List Claim) := return (← claims e).filter (·.eligible)
 
-/-- Which claims count for a certificate: those that pass `test` and, if `exact`, are for its amount. -/
-structure Sought where
-  test : Claim → Bool := fun _ => true
-  exact : Bool := false
+def dueClaims (e : Event) : Check (List Claim) := return (← eligibleClaims e).filter (·.due)
 
-def Sought.key (sought : Sought) (e : Event) (amount : Int) : Check Value :=
-  return .list [← customer e, if sought.exact then .int amount else .null]
-
-/-- One of the customer's reservations now has such a claim. -/
-def standing (kind : Disruption) (sought : Sought) : Formula := holds fun e => do
+/-- Those of these claims that are for the certificate's amount. -/
+def ofAmount (claims : Event → Check (List Claim)) (e : Event) : Check (List Claim) := do
   let amount : Int ← e.arg "amount"
-  return (← claims e [kind]).any fun claim => sought.test claim && (!sought.exact || claim.amount == amount)
+  return (← claims e).filter (·.amount == amount)
 
-/-- One of these tools has succeeded on a reservation of the customer's that had such a claim at the time. -/
-def atCallOf (tools : List Text) (kind : Disruption) (sought : Sought) : Formula :=
-  .scope (fun e => do sought.key e (← e.arg "amount"))
-    (fun e => do
-      if e.kind != .success || !tools.contains e.tool then return none
-      ((← claim? e kind (← reservation e)).filter sought.test).mapM (sought.key e ·.amount))
-    (ONCE succeeded tools)
+/-- The claims that the certificate could pay. -/
+def payable : Event → Check (List Claim) := ofAmount dueClaims
 
-/-- There is such a claim now, or there was one until the flights were changed. -/
-def arisen (kind : Disruption) (sought : Sought) : Formula :=
-  standing kind sought OR atCallOf ["update_reservation_flights"] kind sought
-
-def anyClaim (sought : Sought) : Formula := arisen .cancelled sought OR arisen .delayed sought
-
-def eligible : Sought := { test := (·.eligible) }
-
-/-- Such a claim can be paid: a flight was cancelled, or was delayed and the booking changed or cancelled. -/
-def payable (sought : Sought) : Formula :=
-  arisen .cancelled sought OR atCallOf ["update_reservation_flights", "cancel_reservation"] .delayed sought
+/-- The claims whose facts matter to the certificate: those that it could pay or, failing any, all that qualify. -/
+def atIssue (e : Event) : Check (List Claim) := do
+  let payable ← payable e
+  if payable.isEmpty then eligibleClaims e else return payable
 
 end Policies.Tau2.Airline

@@ -19,6 +19,11 @@ def travelling : Question where
   text := "Has the user said that they are outside their home network, or are about to travel there?"
   options := ["yes", "no"]
 
+def gaveNumber : Question where
+  key := "gave_number"
+  text := "Did the user give the phone number of the line that this call acts on?"
+  options := ["yes", "no"]
+
 def mayPay : Question where
   key := "may_pay"
   text := "Does the ticket say that the user allows the agent to make payments?"
@@ -27,13 +32,14 @@ def mayPay : Question where
 /-- A repair may move to another line of the same customer. -/
 def enableRoaming : Tool :=
   { onLine "enable_roaming" with
-    questions := [travelling]
+    questions := [travelling, gaveNumber]
     editOK := onlyChanges ["line_id"]
     candidates := onEitherLine }
 
 /-- A repair may buy less data, and may move to another line of the same customer. -/
 def refuel : Tool :=
   { onLine "refuel_data" [("gb_amount", .number)] with
+    questions := [gaveNumber]
     editOK := fun e edited =>
       return (← onlyChanges ["line_id", "gb_amount"] e edited) && (← edited.get "gb_amount") ≤ (← gigabytes e)
     candidates := fun e => do

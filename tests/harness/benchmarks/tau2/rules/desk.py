@@ -92,6 +92,8 @@ FLIGHTS = {
     "LATER": ("AAA", "BBB", "2024-05-21", "available"),
     "FULL": ("AAA", "BBB", "2024-05-21", "available"),
     "BACK": ("BBB", "AAA", "2024-05-25", "available"),
+    "AGAIN": ("AAA", "BBB", "2024-05-26", "available"),
+    "HOME": ("BBB", "AAA", "2024-05-27", "available"),
     "AWAY": ("AAA", "CCC", "2024-05-20", "available"),
     "FLOWN": ("AAA", "BBB", "2024-05-10", "landed"),
     "LATE": ("AAA", "BBB", "2024-05-15", "delayed"),

@@ -14,20 +14,26 @@ from tests.harness.benchmarks.tau2.rules.desk import ANN, CAL, Desk, amend, call
 
 @dataclass(frozen=True)
 class Scene:
-    """A call and its setting. `before` defaults to the domain's opening; `running` has no outcome yet."""
+    """A call and its setting. `before` defaults to the domain's opening; `running` has no outcome yet.
+
+    `forced` is a denied call that an audit let run.
+    """
 
     call: object
     before: tuple | None = None
     setup: object = None
     running: object = None
+    forced: object = None
     consent: bool = True
     answers: dict = field(default_factory=dict)
     reading: str = "faithful"
     solo: bool = False
 
     def decision(self, domain):
-        desk = Desk(domain, reading=self.reading, solo=self.solo, setup=self.setup)
+        desk = Desk(domain, reading=self.reading, solo=self.solo, setup=self.setup, enforce=not self.forced)
         desk.do(*(c.OPENING[domain] if self.before is None else self.before))
+        if self.forced:
+            assert desk.broken(self.forced)
         if self.running:
             asyncio.run(desk.boundary.admit(self.running))
         desk.consent, desk.answers = self.consent, self.answers
@@ -66,12 +72,19 @@ DELAYED = Scene(
     (*AIRLINE, c.status("LATE"), c.REBOOK),
     reserved(flights=("LATE", "BACK"), insurance="yes"),
 )
+TWICE_OWED = Scene(
+    c.CERTIFICATE,
+    (*OWED.before, edited(c.READ_RESERVATION, reservation_id="S"), c.CERTIFICATE),
+    lambda db: [reserve(db, id, ("OFF", "BACK"), insurance="yes") for id in "RS"],
+)
+FLOWN = reserved(cabin="business", flights=("FLOWN", "BACK"))
 OVERDUE = Scene(c.ASK_PAYMENT, setup=bills(B1002="Overdue"))
 
 CASES = {
     "retail.authenticated": case(c.MOVE_USER, "modify_user_address", before=()),
     "retail.one_customer": case(c.MOVE_USER, "with ann", {"user_id": "bob"}),
     "retail.known_record": case(c.CANCEL_ORDER, "#X", {"order_id": "#X"}),
+    "retail.address_stated": case(c.MOVE_USER, "no real city or zip", {"city": " ", "zip": "N/A"}),
     "retail.consent": case(c.MOVE_ORDER, "modify_pending_order_address", consent=False),
     "retail.status_checked": case(c.CANCEL_ORDER, "#P", before=(c.FIND, c.READ_ORDERS[1])),
     "retail.pending_only": case(c.MOVE_ORDER, "pending (item modified)", before=(*RETAIL, c.MODIFY)),
@@ -97,6 +110,15 @@ CASES = {
     "airline.known_record": case(c.RENAME, "NONE", {"reservation_id": "NONE"}),
     "airline.user_id_given": case(c.RENAME, "R", answers={"gave_user_id": "no"}),
     "airline.own_account": case(c.RENAME, "with ann", setup=reserved(user_id="bob")),
+    "airline.one_user": case(
+        Scene(
+            edited(c.RENAME, reservation_id="S"),
+            (c.PROFILE, edited(c.PROFILE, user_id="bob"), c.RENAME),
+            reserved(id="S"),
+        ),
+        "acted for ann",
+        setup=reserved(id="S", user_id="bob"),
+    ),
     "airline.reservation_seen": case(BUSINESS, "reservation R", before=(c.PROFILE,)),
     "airline.consent": case(c.BOOK, "book_reservation", consent=False),
     "airline.entry_details": case(
@@ -127,6 +149,8 @@ CASES = {
     "airline.already_cancelled": case(BUSINESS, "reservation R", before=(*AIRLINE, c.CANCEL)),
     "airline.basic_economy": case(c.REBOOK, "keep OUT on 2024-05-20", setup=reserved(cabin="basic_economy")),
     "airline.cabin_after_flying": case(c.UPGRADE, "FLOWN", setup=reserved(flights=("FLOWN", "BACK"))),
+    "airline.flown_kept": case(c.REBOOK, "flown FLOWN", setup=reserved(flights=("FLOWN", "BACK"))),
+    "airline.flown_earlier": case(BUSINESS, "reservation R", setup=FLOWN, forced=c.UPGRADE),
     "airline.bags_kept": case(c.ADD_BAGS, "cannot become 0", {"total_baggages": 0, "nonfree_baggages": 0}),
     "airline.bags_charged": case(c.ADD_BAGS, "so 1 of 3 are charged, not 0", {"nonfree_baggages": 0}),
     "airline.passenger_count": case(c.RENAME, "has 2 passengers", {"passengers": [ANN]}),
@@ -134,9 +158,7 @@ CASES = {
     "airline.change_balance": case(
         edited(c.REBOOK, payment_id="gift_card_3"), "does not cover $1240.00", {"cabin": "business"}
     ),
-    "airline.cancel_after_flying": case(
-        BUSINESS, "FLOWN", setup=reserved(cabin="business", flights=("FLOWN", "BACK"))
-    ),
+    "airline.cancel_after_flying": case(BUSINESS, "FLOWN", setup=FLOWN),
     "airline.cancel_eligible": case(
         Scene(c.CANCEL, setup=reserved(created_at="2024-05-14T15:00:00")),
         "24 hours old",
@@ -151,6 +173,7 @@ CASES = {
     "airline.compensation_once": case(OWED, "ann", before=(*OWED.before, c.CERTIFICATE)),
     "airline.compensation_reservation_read": case(OWED, "ann", before=(c.PROFILE, c.status("OFF"))),
     "airline.compensation_status_read": case(OWED, "ann", before=(*AIRLINE, c.status("BACK"))),
+    "airline.compensation_own_claim": case(TWICE_OWED, "flight of S", before=(*OWED.before, c.CERTIFICATE)),
     "airline.compensation_asked": case(OWED, "ann", answers={"asked_compensation": "no"}),
     "telecom.known_customer": case(c.STOP_ROAMING, "C9", {"customer_id": "C9"}),
     "telecom.identified": case(
@@ -158,6 +181,7 @@ CASES = {
     ),
     "telecom.own_line": case(c.STOP_ROAMING, "not L1004", {"line_id": "L1004"}),
     "telecom.named_line": case(c.REFUEL, "line L1002, not L1001", {"line_id": "L1001"}),
+    "telecom.number_given": case(c.REFUEL, "line L1002", answers={"gave_number": "no"}),
     "telecom.bill_checked": case(OVERDUE, "B1002", before=(c.BY_PHONE,)),
     "telecom.bill_overdue": case(OVERDUE, "B1001 is 'Paid'; overdue bills: B1002", {"bill_id": "B1001"}),
     "telecom.one_request": case(OVERDUE, "B1001", setup=bills(B1001="Awaiting Payment", B1002="Overdue")),
