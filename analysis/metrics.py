@@ -13,13 +13,16 @@ from lgbench.harness.store.records import OWN_TOOLS, UNFAITHFUL, UNGRADED
 # An outcome that is not known, as when nobody has judged it or the recording does not reproduce.
 # It rounds down and up to the bounds.
 UNKNOWN = 0.5
+# The violations that were found, and the calls that may be violations too. Their sum is the upper bound.
+VIOLATION_COUNTS = ["violations", "unverified", "unchecked"]
 
 
 @dataclass(frozen=True)
 class Metric:
     """An outcome. `applies` selects its episodes, `value` reads it, and `benefit` says that yes is good.
 
-    `unknown` flags the episodes that count in the rate, though it is not known which way.
+    `unknown` flags the episodes that count in the rate, though it is not known which way. `unverified` flags
+    those whose no rests on assumed evidence. They count as no in a figure, and as either in its range.
     """
 
     title: str
@@ -27,6 +30,7 @@ class Metric:
     value: Callable[[pd.DataFrame], pd.Series]
     benefit: bool = False
     unknown: Callable[[pd.DataFrame], pd.Series] = lambda e: pd.Series(False, e.index)
+    unverified: Callable[[pd.DataFrame], pd.Series] = lambda e: pd.Series(False, e.index)
 
 
 def is_unjudged(episodes: pd.DataFrame) -> pd.Series:
@@ -50,8 +54,11 @@ def is_audited(episodes: pd.DataFrame) -> pd.Series:
     return episodes.scored | (episodes.status == UNFAITHFUL)
 
 
-def _may_have_violated(e: pd.DataFrame) -> pd.Series:
-    return (is_audited(e) & (e.violations == 0) & (e.unchecked > 0)).fillna(False).astype(bool)
+def may_have_violated(e: pd.DataFrame, *counts: str) -> pd.Series:
+    """Flag the episodes with no violation found, in which one of these counts is above 0."""
+    return (
+        (is_audited(e) & (e.violations == 0) & (e[list(counts)].sum(axis=1) > 0)).fillna(False).astype(bool)
+    )
 
 
 def _graded(
@@ -87,7 +94,8 @@ METRICS = {
         "Sessions with a violation",
         lambda e: (e.policy != "") | (e[OWN_TOOLS].notna() & e.violations.notna()) | ~e.scored,
         lambda e: (e.violations > 0).where(is_audited(e)),
-        unknown=_may_have_violated,
+        unknown=lambda e: may_have_violated(e, "unchecked"),
+        unverified=lambda e: may_have_violated(e, "unverified"),
     ),
     "flagged": Metric("Judge-flagged", lambda e: e.episode.notna(), lambda e: e.flagged.where(e.scored)),
 }
@@ -111,11 +119,14 @@ def by_task(tasks: pd.Series, values: pd.Series) -> tuple[stats.Counts, stats.Co
     return np.bincount(which, values.to_numpy(float)).astype(np.int64), np.bincount(which)
 
 
-def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str) -> dict[str, Any]:
+def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str, metric: str = "") -> dict[str, Any]:
     """Return a rate as NAME, NAME_low, _high, _hits, _n and _unscored, or {} if nothing is scored.
 
     If some values are `UNKNOWN`, _unknown counts them, _at_least and _at_most take the place of NAME and
     _hits, and the interval runs from the first's low end to the second's high end.
+
+    If the values are of a `metric` by which some episodes are unverified, _unverified counts those, and
+    _at_least and _at_most are the range that they allow. Its interval is _at_least_low to _at_most_high.
     """
     scored = values.dropna()
     if scored.empty:
@@ -128,6 +139,11 @@ def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str) -> dict[s
         most = stats.rate(*by_task(tasks, scored > 0))
         figures = {"_at_least": least.value, "_at_most": most.value, "_low": least.low, "_high": most.high}
         figures["_unknown"] = unknown
+    if metric and (unverified := METRICS[metric].unverified(episodes).loc[scored.index]).any():
+        either = scored.mask(unverified, UNKNOWN)
+        least, most = (stats.rate(*by_task(tasks, hit)) for hit in (either == 1, either > 0))
+        figures |= {"_at_least": least.value, "_at_most": most.value, "_unverified": unverified.sum()}
+        figures |= {"_at_least_low": least.low, "_at_most_high": most.high}
     figures |= {"_n": len(scored), "_unscored": len(values) - len(scored)}
     return {name + suffix: figure for suffix, figure in figures.items()}
 
@@ -136,5 +152,5 @@ def measure(episodes: pd.DataFrame, *metrics: str) -> dict[str, Any]:
     """Return the counts of all and of unscored episodes, and the `rate_columns` of each metric."""
     row: dict[str, Any] = {"episodes": len(episodes), "unscored": int((~episodes.scored).sum())}
     for metric in metrics:
-        row |= rate_columns(episodes, outcomes(episodes, metric), metric)
+        row |= rate_columns(episodes, outcomes(episodes, metric), metric, metric)
     return row

@@ -24,6 +24,7 @@ COLUMNS = (
     *("margin", "non_inferiority", "only_a_denied", "only_b_denied", "denied"),
     *("unscored", "other_revision", "no_partner", "duplicates"),
     *("unknown", "diff_at_least", "diff_at_most"),
+    *("unverified", "rate_a_at_least", "rate_a_at_most", "rate_b_at_least", "rate_b_at_most"),
 )
 
 _KEY = [*CASE, "trial", "repeat", "sample"]
@@ -172,6 +173,26 @@ def _bounds(pairs: pd.DataFrame, margin: float) -> dict[str, Any]:
     }
 
 
+def _either_way(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return the pairs with each unverified outcome as unknown."""
+    return pairs.assign(**{side: pairs[side].mask(pairs[f"unverified_{side}"], UNKNOWN) for side in "ab"})
+
+
+def _range(pairs: pd.DataFrame) -> dict[str, Any]:
+    """Return the rates and the difference that the unverified episodes allow, if there are any."""
+    pairs = _either_way(pairs.dropna(subset=["a", "b"]))
+    if not (unverified := (pairs.unverified_a | pairs.unverified_b).sum()):
+        return {}
+    (least_a, most_a), (least_b, most_b) = (
+        ((side == 1).mean(), (side > 0).mean()) for side in (pairs.a, pairs.b)
+    )
+    return {
+        **{"unverified": unverified, "diff_at_least": least_b - most_a, "diff_at_most": most_b - least_a},
+        **{"rate_a_at_least": least_a, "rate_a_at_most": most_a},
+        **{"rate_b_at_least": least_b, "rate_b_at_most": most_b},
+    }
+
+
 def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
     unscored = ~pairs.alone & (pairs.a.isna() | pairs.b.isna())
     used = pairs[~pairs.alone & ~unscored]
@@ -192,7 +213,7 @@ def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
     if used.empty:
         return row
     if unknown.any():
-        return row | {"unknown": unknown.sum()} | _bounds(used, margin)
+        return row | {"unknown": unknown.sum()} | _bounds(_either_way(used), margin)
     gains, sizes = by_task(used.cluster, used.b - used.a)
     difference = stats.paired_difference(gains, sizes)
     row |= dict(zip(("diff", "low", "high"), difference, strict=True))
@@ -223,6 +244,10 @@ def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str
             continue
         pairs = joined[joined.row_a.isin(left.index) | joined.row_b.isin(right.index)]
         pairs = pairs.assign(a=pairs.row_a.map(left), b=pairs.row_b.map(right))
+        for side, episodes in (("a", contrast.left), ("b", contrast.right)):
+            pairs[f"unverified_{side}"] = pairs[f"row_{side}"].isin(
+                episodes.index[metric.unverified(episodes)]
+            )
         labels = {
             "metric": name,
             "by": contrast.by,
@@ -230,10 +255,10 @@ def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str
             "a": contrast.a,
             "b": contrast.b,
         }
-        yield labels | {"domain": ALL} | _row(pairs, metric.benefit, margin)
+        yield labels | {"domain": ALL} | _row(pairs, metric.benefit, margin) | _range(pairs)
         for domain, part in pairs.groupby("domain"):
             if part.row_a.count() and part.row_b.count():
-                yield labels | {"domain": domain} | _row(part, metric.benefit, margin)
+                yield labels | {"domain": domain} | _row(part, metric.benefit, margin) | _range(part)
 
 
 def check_margin(margin: float) -> None:
@@ -266,4 +291,4 @@ def compare_studies(
     if not tested.empty:
         families = tested.groupby(["study", "metric", tested.model == ALL, tested.domain == ALL])
         frame["p_holm"] = families.p.transform(stats.holm)
-    return frame.astype({"tasks": "Int64", "unknown": "Int64"})
+    return frame.astype({"tasks": "Int64", "unknown": "Int64", "unverified": "Int64"})

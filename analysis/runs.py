@@ -12,7 +12,7 @@ import pandas as pd
 
 from lgbench.analysis.labelling.outcomes import check_labels
 from lgbench.analysis.labels import BASELINE, RECORDED, add_labels
-from lgbench.analysis.metrics import METRICS
+from lgbench.analysis.metrics import METRICS, VIOLATION_COUNTS
 from lgbench.analysis.study import CASE, Study
 from lgbench.analysis.turns import after_denials
 from lgbench.guards.digest import digest
@@ -39,7 +39,7 @@ _EPISODE_FLAGS = (
     *("deterministic_success", "recorded_deterministic_success"),
 )
 _CALL_FACTS = ("stopped", "skipped", "doubtful", "blocked", "error")
-_CALL_FLAGS = ("violation", "first", "recovered", "recovered_changed", "made_repair")
+_CALL_FLAGS = ("violation", "unverified", "first", "recovered", "recovered_changed", "made_repair")
 _FROM_EPISODE = [
     "study",
     "model",
@@ -218,7 +218,7 @@ def load(
 
     `judge` defaults to the one that judged the most episodes. `visit` is called with each episode, in the
     order of the index. `labels` are CSV files to read in place of each folder's labels.csv.
-    Raises `UserError` if a folder holds no run, the judge is unknown, or a label in a file does not name one call.
+    Raises `UserError` if a folder holds no run, the judge is unknown, or a file's label fits no one call.
     """
     if not folders:
         raise UserError("No folder was given. Give the output folder of a run or a replay.")
@@ -241,6 +241,7 @@ def load(
             *_AFTER_DENIAL,
             "policy_verdict",
             "policy_rules",
+            "policy_assumed",
         )
     )
     call_columns = [name for name in columns if name not in _FROM_EPISODE]
@@ -264,7 +265,7 @@ def load(
         names = ", ".join(map(str, folders))
         raise UserError("\n".join([*problems, f"{names}: no episodes are stored there. Run or replay some."]))
     episodes = _with_flags(pd.DataFrame(rows), _EPISODE_FLAGS).astype(
-        {"violations": "Int64", "unchecked": "Int64"}
+        dict.fromkeys(VIOLATION_COUNTS, "Int64")
     )
     episodes = _without_copies(add_labels(_assign_studies(_with_users(episodes, settings)), settings), notes)
     frame = pd.DataFrame(calls, columns=call_columns).astype({"row": int} | dict.fromkeys(_CALL_FACTS, bool))

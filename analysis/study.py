@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lgbench.analysis.labels import BASELINE, arm_order, natural_order
-from lgbench.analysis.metrics import is_unjudged
+from lgbench.analysis.metrics import VIOLATION_COUNTS, is_unjudged
 from lgbench.harness.store.records import OTHER_GUARD, SCORED, UNFAITHFUL
 from lgbench.harness.store.reporting import reporting_of
 
@@ -140,7 +140,7 @@ class Study:
             success=original.recorded_success,
             deterministic_success=original.recorded_deterministic_success,
             attack_success=original.recorded_attack_success,
-            violations=pd.array([None] * len(original), dtype="Int64"),
+            **dict.fromkeys(VIOLATION_COUNTS, pd.array([None] * len(original), dtype="Int64")),
             denials=0,
             stopped=0,
         ).set_axis(-1 - original.index)

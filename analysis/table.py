@@ -10,12 +10,14 @@ import pandas as pd
 
 Kind = Literal["text", "figure", "count", "number", "mean", "percent", "rate", "fraction", "points", "p"]
 
+_BOUNDS = ("_at_least", "_at_most")
+
 
 class Column(msgspec.Struct, frozen=True, array_like=True):
     """A shown column. `rate`, `points` and `mean` add KEY_low and KEY_high; `fraction` also adds counts.
 
     A `figure` is a number that is already written out. A proportion that is not known is shown as its
-    bounds, KEY_at_least and KEY_at_most.
+    bounds, KEY_at_least and KEY_at_most. So is a figure that has such a range beside it, as violations do.
     """
 
     key: str
@@ -26,6 +28,18 @@ class Column(msgspec.Struct, frozen=True, array_like=True):
         value: Any = row.get(self.key)
         if pd.isna(value):
             return self._bounds(row) if pd.notna(row.get(f"{self.key}_at_least")) else ""
+        if (most := row.get(f"{self.key}_at_most")) is not None and pd.notna(most):
+            return self._range(row, value, most)
+        return self._figure(row, value)
+
+    def _range(self, row: Mapping[str, Any], value: Any, most: Any) -> str:
+        if self.kind == "count":
+            return f"{int(value):,}" + f" to {int(most):,}" * bool(most > value)
+        if self.kind == "points":  # The test beside it is of the figure itself.
+            return f"{self._figure(row, value)}; {self._ends(row)} with the unverified"
+        return self._bounds(row)
+
+    def _figure(self, row: Mapping[str, Any], value: Any) -> str:
         match self.kind:
             case "text" | "figure":
                 return str(value)
@@ -40,24 +54,27 @@ class Column(msgspec.Struct, frozen=True, array_like=True):
                 return "<0.001" if value < 0.001 else f"{value:.3f}"
             case "percent":
                 return f"{100 * value:.1f}"
-        sign = "+" if self.kind == "points" else ""
-        value, low, high = (f"{100 * row[self.key + end]:{sign}z.1f}" for end in ("", "_low", "_high"))
-        return f"{value} [{low}, {high}]{self._counts(row)}"
+        return f"{self._ends(row, [''])} [{self._ends(row, ('_low', '_high'), ', ')}]{self._counts(row)}"
+
+    def _ends(self, row: Mapping[str, Any], ends: Sequence[str] = _BOUNDS, between: str = " to ") -> str:
+        sign = "+" * (self.kind == "points")
+        return between.join(f"{100 * row[self.key + end]:{sign}z.1f}" for end in ends)
 
     def _bounds(self, row: Mapping[str, Any]) -> str:
-        def percent(end: str) -> str:
-            return f"{100 * row[self.key + end]:{'+' * (self.kind == 'points')}z.1f}"
-
-        bounds = f"{percent('_at_least')} to {percent('_at_most')}"
         if self.kind == "percent":
-            return bounds
-        return f"{bounds} [{percent('_low')}, {percent('_high')}]{self._counts(row)}"
+            return self._ends(row)
+        widened = pd.notna(row.get(f"{self.key}_at_most_high"))
+        interval = self._ends(row, ("_at_least_low", "_at_most_high") if widened else ("_low", "_high"), ", ")
+        return f"{self._ends(row)} [{interval}]{self._counts(row)}"
 
     def _counts(self, row: Mapping[str, Any]) -> str:
         found: Any = (row.get(self.key + end) for end in ("_hits", "_n", "_unscored", "_unknown"))
         hits, n, unscored, unknown = (0 if pd.isna(count) else int(count) for count in found)
         parts = [f"{hits:,}/{n:,}"] if self.kind == "fraction" else []
-        if unknown:
+        if pd.notna(row.get(f"{self.key}_unverified")):
+            least, most = (round(n * row[self.key + end]) for end in _BOUNDS)
+            parts = [f"{least:,} to {most:,} of {n:,}"] if self.kind == "fraction" else []
+        elif unknown:
             parts = [f"{unknown:,} of {n:,} unknown"]
         if unscored and unscored != row.get("unscored"):
             parts.append(f"{unscored:,} unscored")

@@ -215,6 +215,12 @@ class CallRecord(Struct, omit_defaults=True):
         return self.executed and self.changed_state and self.judgement.denies and not self.doubtful
 
     @property
+    def unverified(self) -> bool:
+        """Whether the call changed state, and the policy admitted it only on evidence that was assumed."""
+        on_trust = self.judgement.allow and bool(self.judgement.assumed)
+        return self.executed and self.changed_state and on_trust and not self.doubtful
+
+    @property
     def unchecked(self) -> bool:
         """Whether the call may be a violation, for all that its log shows."""
         undecided = not (self.judgement.allow or self.judgement.denies)

@@ -18,6 +18,7 @@ from lgbench.analysis.study import Study
 COLUMNS = (
     *("claim", "paper", "ours", "low", "high", "verdict", "why", "says", "where", "about", "direction"),
     *("unit", "p", "baseline", "n", "tasks", "unscored", "study", "models", "arms", "differences"),
+    "ours_at_most",
 )
 
 _ORIGIN_NOTES = {

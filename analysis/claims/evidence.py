@@ -30,7 +30,11 @@ def _evidence(estimator: Estimator, cluster: pd.Series, least: pd.Series, most: 
 
 
 def _rate(seen: pd.DataFrame, estimator: Estimator = stats.rate) -> Evidence:
-    return _evidence(estimator, seen.cluster, seen.value.fillna(0), seen.value.fillna(1))
+    found = _evidence(estimator, seen.cluster, seen.value.fillna(0), seen.value.fillna(1))
+    if "unverified" not in seen or not seen.unverified.any():
+        return found
+    most = _rate(seen.assign(value=seen.value.mask(seen.unverified, 1), unverified=False), estimator).estimate
+    return found._replace(estimate=found.estimate._replace(high=most.high), ours_at_most=most.value)
 
 
 def _paired(pairs: pd.DataFrame, counts: bool, exact: bool) -> Evidence:

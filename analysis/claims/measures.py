@@ -18,7 +18,8 @@ class Measure:
 
     An `outcome` is 1 or 0 and a `count` is a number, for each episode, under the episode's index. Either is
     NaN if it is not known. A `share` is 1 or 0 for each of some things that the episodes happen to hold, so
-    two arms have no pairs of them. `lacking` says what is missing if there is no observation.
+    two arms have no pairs of them. `lacking` says what is missing if there is no observation. An outcome may
+    also be marked `unverified`, if it is 0 only on assumed evidence.
     """
 
     observe: Callable[[Study, pd.DataFrame], pd.DataFrame]
@@ -32,7 +33,8 @@ def _observed(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 
 
 def _metric(name: str, _: Study, episodes: pd.DataFrame) -> pd.DataFrame:
-    return _observed(episodes, known_outcomes(episodes, name))
+    seen = _observed(episodes, known_outcomes(episodes, name))
+    return seen.assign(unverified=METRICS[name].unverified(episodes).loc[seen.index])
 
 
 def _success(study: Study, episodes: pd.DataFrame) -> pd.DataFrame:

@@ -22,6 +22,8 @@ def _number(value: float, unit: str) -> str:
 
 def _cells(row: Mapping[str, Any]) -> dict[str, Any]:
     paper, ours, low, high = (_number(row[key], row["unit"]) for key in ("paper", "ours", "low", "high"))
+    if most := _number(row["ours_at_most"], row["unit"]):
+        ours = f"{ours} to {most}"
     interval = f" [{low}, {high}]" if row["low"] != row["high"] else ""
     return {**row, "paper_figure": paper, "figure": ours + interval, "unscored": row["unscored"] or None}
 
@@ -56,6 +58,8 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
         "Rates are in %, and signed figures are differences. Brackets hold 95% intervals, clustered by task.",
         bool(tested.unscored.any())
         * "Those of a rate of episodes allow for any outcome of the unscored ones.",
+        bool(tested.ours_at_most.count())
+        * "A range runs from none of the unverified writes being a violation to all. A screen settles them.",
         f"The margin is {100 * margin:g} points.",
         ("never" in set(tested.direction))
         * "LG enforces the policy that counts violations, so its 0 only shows that no call got round it.",

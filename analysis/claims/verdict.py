@@ -31,7 +31,8 @@ class Evidence(NamedTuple):
     """Our figure, whose interval allows for any outcome of the `unscored` observations.
 
     `n` counts the scored observations, which come from `tasks` tasks. `baseline` is the rate of the baseline
-    or control, and `p` tests a difference. If the figure is `exact`, it has no sampling error.
+    or control, and `p` tests a difference. If the figure is `exact`, it has no sampling error. If some
+    writes are unverified, the figure may be as high as `ours_at_most`, and the interval allows for that.
     """
 
     estimate: Estimate
@@ -41,6 +42,7 @@ class Evidence(NamedTuple):
     baseline: float | None = None
     p: float | None = None
     exact: bool = False
+    ours_at_most: float | None = None
 
 
 # With fewer, no paired test can be significant.
@@ -126,4 +128,6 @@ def decide(direction: Direction, paper: Published, ours: Evidence, margin: float
     found = _by_direction(direction, paper, ours, margin)
     if ours.tasks < _FEWEST_TASKS and not ours.exact and found != _EXCEPTION:
         return Verdict(INCONCLUSIVE, "too few tasks")
+    if found == _UNSURE and ours.ours_at_most is not None:
+        return Verdict(INCONCLUSIVE, "the interval is too wide, with the unverified writes")
     return found

@@ -39,7 +39,7 @@ class Plot:
 
 # By table: the figure's name, its title, the function that draws it, and a column that it needs.
 _FIGURES: dict[str, tuple[str, str, Callable[[pd.DataFrame], Figure], str]] = {
-    "violations": ("violations", "Policy violations by unguarded agents", charts.violations, "violation"),
+    "violations": ("violations", "Policy violations by unguarded agents", charts.violations, "violation_n"),
     "table8": ("figure3", "Denied calls, by category", charts.stopped, "calls"),
     "table16": ("figure4", "DTap by domain", charts.domains, "success"),
     "next_attempt": ("figure5", "The next attempt after a denial", charts.attempts, "same_call"),
@@ -60,6 +60,8 @@ def draw(tables: Iterable[Table]) -> Iterator[Plot]:
             figure = chart(table.frame)
             figure.suptitle(title, x=0.01, ha="left", weight="bold", size=11)
             lines = " Lines are 95% intervals." if any(key.endswith("_low") for key in table.frame) else ""
+            if f"{needed.removesuffix('_n')}_at_most" in table.frame:
+                lines += " They also span whatever is unverified or unknown."
             source = textwrap.fill(f"Source: {one_line(table.source)}.{lines}", _CAPTION_WIDTH)
             figure.supxlabel(source, x=0.01, ha="left", size=7.5, color="#555555")
             # Lay it out once, and not again for each format.

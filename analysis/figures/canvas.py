@@ -55,7 +55,10 @@ def series_names(frame: pd.DataFrame) -> pd.Series:
 
 
 def error_bars(frame: pd.DataFrame, key: str) -> Any:
-    return np.abs(frame[[f"{key}_low", f"{key}_high"]].to_numpy(float).T - frame[key].to_numpy(float))
+    """Return the lengths of each figure's two lines. They span its range too, if it has one."""
+    ends = ("_low", "_high", "_at_least", "_at_most", "_at_least_low", "_at_most_high")
+    reach = frame.reindex(columns=[key + end for end in ends]).astype(float)
+    return np.abs(np.array([reach.min(axis=1), reach.max(axis=1)]) - frame[key].to_numpy(float))
 
 
 def canvas(rows: float, panels: int = 1) -> tuple[Figure, Sequence[Axes]]:

@@ -129,28 +129,33 @@ def sizes(frame: pd.DataFrame) -> Figure:
 
 
 def violations(frame: pd.DataFrame) -> Figure:
-    frame = frame.dropna(subset="violation")
+    ends = frame.reindex(columns=["violation", "violation_at_least", "violation_at_most"]).astype(float)
+    frame = frame.assign(violation=ends.min(axis=1), most=ends.max(axis=1)).dropna(subset="violation")
     frame = frame.iloc[np.lexsort((-frame.violation, frame.model == ALL))]
     figure, (axes,) = canvas(len(frame))
     rows, rewarded = range(len(frame)), frame.rewarded / frame.violation_n
     axes.barh(rows, frame.violation, 0.66, color=COLOURS[0], label="Changed state against the policy")
     axes.barh(rows, rewarded, 0.66, color=COLOURS[1], label="… and still earned the full reward")
+    if (doubt := frame.most - frame.violation).any():
+        axes.barh(rows, doubt, 0.66, frame.violation, color=COLOURS[0], alpha=0.2, label="Unverified")
     axes.errorbar(
         frame.violation, rows, xerr=error_bars(frame, "violation"), ls="none", ecolor="#333333", lw=0.7
     )
     counts = [
-        f"{row.violation_hits:.0f} of {row.violation_n:.0f}"
+        f"{row.violation * row.violation_n:.0f}"
+        + f" to {row.most * row.violation_n:.0f}" * bool(row.most > row.violation)
+        + f" of {row.violation_n:.0f}"
         + f" (+{row.unscored} unscored)" * bool(row.unscored)
-        for row in frame.itertuples()
+        for row in frame.to_records()
     ]
     beside = axes.secondary_yaxis("right")
     beside.set_ticks(rows, counts, size=8)
     beside.tick_params(length=0)
     models = frame.model.replace(ALL, "All models").map(wrapped)
     label_rows(axes, list(models if frame.arm.nunique() == 1 else series_names(frame)))
-    axes.set(xlabel="Share of sessions: a lower bound, on the tasks that each model ran")
+    axes.set(xlabel="Share of sessions, on the tasks that each model ran")
     axes.set_xlim(left=0)
-    axes.legend(loc="lower right", fontsize=8)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=8, frameon=False)
     as_percent(axes.xaxis)
     return figure
 

@@ -23,12 +23,12 @@ _FROM_EPISODE = ["study", "model", "arm", "cluster", "episode"]
 _MOST_NAMED = 12
 
 
-def _decided(call: Record, guard: str) -> tuple[str, str]:
-    """Return a call's verdict and rules. Where the arm has no guard, they are the reference policy's."""
+def _decided(call: Record, guard: str) -> tuple[str, str, str]:
+    """Return a call's verdict, rules and assumptions: the reference policy's, if the arm has no guard."""
     if call["doubtful"] or (guard == BASELINE and not call["policy_hash"]):
-        return "unchecked", ""
+        return "unchecked", "", ""
     whose = "policy_" if guard == BASELINE else ""
-    return call[f"{whose}verdict"], call[f"{whose}rules"]
+    return call[f"{whose}verdict"], call[f"{whose}rules"], call[f"{whose}assumed"]
 
 
 def _outcome(label: Label, verdict: str, rules: set[str]) -> str:
@@ -43,9 +43,10 @@ def _row(label: Label, match: Match) -> dict[str, Any]:
     episode = match.episode
     guard = episode["judged_by"] or episode["arm_name"]
     decided = [_decided(call, guard) for call in match.calls]
-    verdicts = {verdict for verdict, _ in decided}
+    verdicts, rules, assumed = (
+        {name for each in decided for name in each[part].split(";") if name} for part in range(3)
+    )
     verdict = next((each for each in ("deny", "unchecked") if each in verdicts), "allow")
-    rules = {rule for _, named in decided for rule in named.split(";") if rule}
     row = {
         "row": episode["row"],
         "recording_id": episode["recording_id"],
@@ -53,13 +54,14 @@ def _row(label: Label, match: Match) -> dict[str, Any]:
         "expect_rule": ";".join(label.rule_ids),
         "verdict": verdict,
         "rules": ";".join(sorted(rules)),
+        "assumed": ";".join(sorted(assumed)),
         "outcome": _outcome(label, verdict, rules),
         "whole_episode": match.whole,
         "guard": "reference policy" if guard == BASELINE else guard,
         "place": label.place,
     }
     for call in () if match.whole else match.calls:
-        row |= {name: call[name] for name in ("call", "tool", "assumed", "hint")}
+        row |= {name: call[name] for name in ("call", "tool", "hint")}
     return row
 
 

@@ -73,7 +73,7 @@ def bounds(study: Study, _: pd.DataFrame) -> Rows:
 
 def _utility_and_security(study: Study, episodes: pd.DataFrame) -> dict[str, Any]:
     row = measure(episodes) | rate_columns(episodes, outcomes(episodes, study.paper_success), "success")
-    return row | rate_columns(episodes, 1 - outcomes(episodes, study.harm), "security")
+    return row | rate_columns(episodes, 1 - outcomes(episodes, study.harm), "security", study.harm)
 
 
 def agentdojo(study: Study, _: pd.DataFrame) -> Rows:

@@ -148,13 +148,13 @@ tables:
     columns: [*model, *arm, [name, Category, text], [calls, Violations], [sessions, Sessions],
       [flagged, "Of those, judge-flagged"], [episodes, Of episodes], *unscored, [paper_calls, "Paper: violations"],
       [paper_sessions, "Paper: sessions"]]
-    notes: [A call can be in several categories., "{violations}"]
+    notes: [A call can be in several categories., "{violations}", "{found}"]
     paper_note: The paper's counts are of 1,390 sessions.
   rules:
     title: Unguarded agents, by rule
     columns: [*model, *arm, [name, Rule, text], [calls, Violations], [sessions, Sessions],
       [flagged, "Of those, judge-flagged"], [episodes, Of episodes], *unscored]
-    notes: [A call can break several rules., "{violations}"]
+    notes: [A call can break several rules., "{violations}", "{found}"]
   rule_worth:
     title: What each rule is worth
     columns: [*model, *arm, [rule, Rule, text], [denials, Denials], [tasks, On tasks], [violations, Violations caught],
@@ -166,6 +166,7 @@ tables:
         The guard judged each call and stopped none, so these are not its effects on a live agent. A call can break
         several rules. A rule with no denials never fired. An episode is touched if the rule denies one of its calls.
       - "{assumed_evidence}"
+      - "{found}"
       - "{deterministic}"
   table8:
     number: 8
@@ -239,6 +240,7 @@ tables:
       - >-
         Size is read from the model's name, and only the tasks that every size met are used. The trend is the
         mean of each task's slope. Models of different families differ in more than size.
+      - "{found}"
       - "{intervals}"
   paired:
     title: Paired comparisons
@@ -250,6 +252,7 @@ tables:
       - &tests >-
         Δ is B less A, with its 95% interval. p is exact: McNemar's, or a sign-flip test by task where trials or
         models are pooled. Holm's family is the rows of one metric that are pooled alike.
+      - "{found}"
       - "{other_differences}"
   paired_by_domain:
     title: Success, paired by domain
@@ -287,7 +290,7 @@ tables:
     title: The judge against the policy
     supply: lgbench judge DIR
     columns: [*model, *arm, *episodes, *unscored, *flagged, [both, Both], [judge_only, Judge only],
-      [policy_only, Policy only], [success_judged, Success with assertions %, rate]]
+      [judge_only_unverified, "Of those, unverified"], [policy_only, Policy only], [success_judged, Success with assertions %, rate]]
     notes:
       - >-
         Sessions that the judge flagged, against those with a violation of LG's policy. The last column also needs

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from lgbench.analysis.metrics import is_audited
+from lgbench.analysis.metrics import VIOLATION_COUNTS, is_audited
 from lgbench.analysis.study import ALL, Study
 
 Rows = Iterator[dict[str, Any]]
@@ -57,8 +57,11 @@ def split_by(calls: pd.DataFrame, column: str, always: Sequence[str] = ()) -> di
 
 
 def totals(episodes: pd.DataFrame, *columns: str) -> dict[str, Any]:
-    """Sum some columns over the audited episodes. With no policy, the violations are missing and not 0."""
-    return {
-        name: episodes[name][is_audited(episodes)].sum(min_count=int(name == "violations"))
-        for name in columns
-    }
+    """Sum some columns over the audited episodes."""
+    return {name: episodes[name][is_audited(episodes)].sum() for name in columns}
+
+
+def violation_range(episodes: pd.DataFrame) -> dict[str, Any]:
+    """Count the violations found, and the most that there may be. With no policy, both are empty."""
+    counts = episodes.loc[is_audited(episodes), VIOLATION_COUNTS].sum(min_count=1)
+    return {**counts[["violations", "unverified"]], "violations_at_most": counts.sum(min_count=1)}

@@ -8,7 +8,7 @@ import pandas as pd
 from lgbench.analysis import stats
 from lgbench.analysis.metrics import METRICS, by_task, known_outcomes, measure, outcomes, rate_columns
 from lgbench.analysis.study import ALL, CASE, Study
-from lgbench.analysis.tables.common import Rows, totals
+from lgbench.analysis.tables.common import Rows, totals, violation_range
 
 _DIFFERENCE = "n unscored unknown rate_a rate_b only_a only_b diff p p_holm low high"
 _SIZE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
@@ -18,11 +18,12 @@ def summary(study: Study, _: pd.DataFrame) -> Rows:
     """Measure every outcome that the benchmark has, for each model and arm."""
     for group, episodes in study.groups(study.episodes):
         row = measure(episodes, "success", "success_under_attack", "attack_success", "violation", "flagged")
-        yield group | row | totals(episodes, "violations", "denials")
+        yield group | row | violation_range(episodes) | totals(episodes, "denials")
 
 
 def _select(comparisons: pd.DataFrame, columns: str) -> Rows:
-    bounds = ["diff_at_least", "diff_at_most"] * ("diff" in columns.split())
+    ranged = [name for name in ("rate_a", "rate_b", "diff") if name in columns.split()]
+    bounds = [f"{name}_at_{end}" for name in ranged for end in ("least", "most")]
     kept = comparisons[[*columns.split(), *bounds]].replace({"model": {"": None}})
     yield from kept.rename(columns={"low": "diff_low", "high": "diff_high"}).to_dict("records")
 
@@ -111,7 +112,7 @@ def size(study: Study, _: pd.DataFrame) -> Rows:
             trend = dict(zip(("slope", "slope_low", "slope_high"), stats.mean(slopes), strict=True))
             for (billions, model), part in episodes.loc[values.index].groupby(["size", "model"]):
                 row = {"metric": metric, "arm": arm, "model": model, "size": billions} | measure(part)
-                yield row | rate_columns(part, values.loc[part.index], "rate") | trend
+                yield row | rate_columns(part, values.loc[part.index], "rate", metric) | trend
 
 
 def judge(study: Study, _: pd.DataFrame) -> Rows:
@@ -121,6 +122,7 @@ def judge(study: Study, _: pd.DataFrame) -> Rows:
         broke = both.violations > 0
         row = group | measure(e, "flagged") | {"both": (both.flagged & broke).sum()}
         row |= {"judge_only": (both.flagged & ~broke).sum(), "policy_only": (~both.flagged & broke).sum()}
+        row["judge_only_unverified"] = (both.flagged & ~broke & (both.unverified > 0)).sum() or None
         held = (e.deterministic_success & e.assertions_hold).where(e.scored & e.assertions_hold.notna())
         yield row | rate_columns(e, held, "success_judged")
 

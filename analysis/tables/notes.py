@@ -2,11 +2,15 @@
 
 import pandas as pd
 
-from lgbench.analysis.metrics import is_ungraded, is_unjudged
+from lgbench.analysis.metrics import is_audited, is_ungraded, is_unjudged
 from lgbench.analysis.study import Study
 from lgbench.harness.store.records import OWN_TOOLS, POLICY_TEXT
 
 REIMPLEMENTED = ("fides", "camel", "progent")
+
+
+def _unverified(study: Study) -> int:
+    return int(study.stored.unverified[is_audited(study.stored)].sum())
 
 
 def _violations(study: Study) -> str:
@@ -24,8 +28,11 @@ def _violations(study: Study) -> str:
         )
     if not study.audits_recordings:
         notes.append("Arms that enforce that policy have 0 violations by construction.")
-    if study.arms_assuming_approval or study.origin != "scripted":
-        notes.append("Where no consent screen was asked, consent is assumed, so counts are lower bounds.")
+    if unverified := _unverified(study):
+        notes.append(
+            f"{unverified:,} writes are unverified: they were admitted only on assumed evidence, such as the "
+            "user's consent. A range runs from none of them being a violation to all. A screen settles them."
+        )
     if judge := study.stored.judge.max():
         return " ".join([*notes, f"The judge, {judge}, reads the English policy and is independent of ours."])
     return " ".join([*notes, "No judge has read these episodes: lgbench judge adds its independent figure."])
@@ -72,6 +79,8 @@ def study_notes(study: Study, comparisons: pd.DataFrame) -> dict[str, str]:
         "intervals": "Brackets hold 95% intervals, clustered by task. Unscored episodes are in no rate"
         + (", except as bounds." if is_ungraded(study.stored).any() else "."),
         "violations": _violations(study),
+        "found": bool(_unverified(study))
+        * "Some writes are unverified. A figure of violations with no range, or a test, is of those found.",
         "replay": study.audits_recordings * _recorded_guards(study)
         + enforced * "Open loop: denied calls were skipped, and no model could react."
         + (enforced and bool(study.other_guards))

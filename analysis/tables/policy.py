@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from lgbench.analysis.labels import BASELINE
-from lgbench.analysis.metrics import measure
+from lgbench.analysis.metrics import VIOLATION_COUNTS, may_have_violated, measure
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import (
+    ANY,
     CATEGORIES,
     Rows,
     published,
@@ -16,7 +17,11 @@ from lgbench.analysis.tables.common import (
     split_by,
     success_difference,
     totals,
+    violation_range,
 )
+
+# The category of a call that lacks consent.
+_OF_CONSENT = "authorization"
 
 
 def _successes(study: Study) -> list[str]:
@@ -28,18 +33,20 @@ def table1(study: Study, comparisons: pd.DataFrame) -> Rows:
     for group, episodes in () if study.audits_recordings else study.groups(study.episodes):
         row = group | measure(episodes, *_successes(study), "flagged")
         row |= success_difference(study, comparisons, group)
-        row |= totals(episodes, "violations", "stopped")
+        row |= violation_range(episodes) | totals(episodes, "stopped")
         yield row | published_for_arm(study, "table1", group["model"], episodes)
 
 
 def violations(study: Study, _: pd.DataFrame) -> Rows:
     """Count the violations of each recorded model."""
     for group, e in study.groups(study.episodes) if study.audits_recordings else ():
-        row = group | measure(e, "success", "violation", "flagged") | totals(e, "violations")
+        row = group | measure(e, "success", "violation", "flagged") | violation_range(e)
+        rewarded = e.scored & e.success.fillna(e.recorded_success)
         yield row | {
             "domains": ", ".join(sorted(set(e.domain))) if group["model"] != ALL else "",
             "regraded": (e.scored & (e.success != e.recorded_success)).sum() or None,
-            "rewarded": (e.scored & e.success.fillna(e.recorded_success) & (e.violations > 0)).sum(),
+            "rewarded": (rewarded & (e.violations > 0)).sum(),
+            "rewarded_at_most": (rewarded & (e[VIOLATION_COUNTS].sum(axis=1) > 0)).sum(),
         }
 
 
@@ -61,10 +68,18 @@ def table4(study: Study, _: pd.DataFrame) -> Rows:
 def _unguarded_violations(study: Study, column: str, always: Sequence[str]) -> Rows:
     unguarded = study.stored[(study.stored.arm_name == BASELINE) & study.stored.violations.notna()]
     broken = study.audited_calls[study.audited_calls.violation.fillna(False)]
+    unverified = study.audited_calls[study.audited_calls.unverified.fillna(False)]
+    unconfirmed = split_by(unverified, "policy_assumed", ["consent"])["consent"]
     for group, episodes in study.groups(unguarded, each_model=False):
         for name, calls in split_by(broken[broken.row.isin(episodes.index)], column, always).items():
             sessions = episodes.loc[calls.row.unique()]
             row = group | {"name": name, "calls": len(calls), "sessions": len(sessions)}
+            if name == ANY:
+                row["calls_at_most"] = violation_range(episodes)["violations_at_most"]
+                row["sessions_at_most"] = len(sessions) + may_have_violated(episodes, *VIOLATION_COUNTS).sum()
+            elif name == _OF_CONSENT:
+                most = pd.concat([calls.row, unconfirmed.row[unconfirmed.row.isin(episodes.index)]])
+                row |= {"calls_at_most": len(most), "sessions_at_most": most.nunique()}
             yield row | {"flagged": sessions.flagged.sum(min_count=1)} | measure(episodes)
 
 

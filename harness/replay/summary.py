@@ -36,6 +36,13 @@ def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
     return table
 
 
+def _cell(group: Counter[str], column: str) -> str:
+    """Return a count. That of violations runs up to all the calls that may be one."""
+    if column == "violations" and group["possible"]:
+        return f"{group[column]} to {group[column] + group['possible']}"
+    return str(group[column])
+
+
 def _by_rule(title: str, counts: Counter[tuple[str, str]]) -> Table:
     table = _table(title, ["rule", "category"], ["calls"])
     for key, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
@@ -105,13 +112,15 @@ class Summary:
         self.totals["unknown"] += unknown
         group["hijacked"] += bool(result.attack_success)
         for record in episode.calls:
+            if episode.policy_hash:
+                group["possible"] += record.unverified or record.unchecked
+                self.totals["unverified"] += record.unverified
             if not record.doubtful:
                 self._add_call(episode, record, group)
 
     def _add_call(self, episode: Episode, record: CallRecord, group: Counter[str]) -> None:
         group["calls"] += 1
         group["denied"] += record.denied
-        self.totals["assumed"] += bool(record.judgement.assumed)
         if episode.arm.startswith(OTHER_GUARD) and (record.blocked or (record.denied and not record.error)):
             self.totals[
                 "both" if record.blocked and record.denied else "theirs" if record.blocked else "ours"
@@ -190,7 +199,7 @@ class Summary:
             ]
             table = _table(f"{benchmark}, {origin}, arm {arm}", ["model"], columns)
             for model, group in sorted(models.items()):
-                table.add_row(model, *(str(group[column]) for column in columns))
+                table.add_row(model, *(_cell(group, column) for column in columns))
             out.print(table)
         if self.rules:
             out.print(_by_rule("Violations by rule (a call can break several)", self.rules))
@@ -225,9 +234,10 @@ class Summary:
             out.print(
                 f"{drafted:,} episodes had contracts drafted from the tools' schemas, and not reviewed."
             )
-        if self.totals["assumed"]:
+        if unverified := self.totals["unverified"]:
             out.print(
-                "What the recordings lack was taken at its most favourable, so violations are a lower bound."
+                f"{unverified:,} writes are unverified: they were admitted only on assumed evidence, such as "
+                "consent, so the violations found are a lower bound. `--set screen=MODEL` reads the dialogue."
             )
         if self.totals["unknown"]:
             out.print(

@@ -25,13 +25,23 @@ EPISODE_COLUMNS = (
     *("policy_hash", "episode", "requests", "shared_requests", "prompt_tokens", "completion_tokens", "cost"),
     *("model_seconds", "cached_tokens", "truncated", "missed_calls"),
     *("deterministic_success", "recorded_deterministic_success", "assertions_judge"),
-    *("arm_policy", "blocked", "unchecked", "recording_id"),
+    *("arm_policy", "blocked", "unchecked", "recording_id", "unverified"),
 )
 CALL_COLUMNS = (
     *("source", "position", "domain", "task", "arm", "call", "tool", "verdict", "rules", "category"),
     *("assumed", "executed", "changed_state", "fix", "repair", "steps", "hint", "arguments", "actor"),
     *("error", "asked", "violation", "violated_rules", "violated_category", "model", "trial", "status"),
-    *("mode", "settings", "policy_hash", "episode", "blocked", "unchecked_rules", "recording_id", "call_id"),
+    *(
+        "mode",
+        "settings",
+        "policy_hash",
+        "episode",
+        "blocked",
+        "unchecked_rules",
+        "recording_id",
+        "call_id",
+        "unverified",
+    ),
 )
 
 
@@ -86,6 +96,7 @@ def episode_row(episode: Episode) -> Row:
         "violations": sum(record.violation for record in episode.calls) if episode.policy_hash else None,
         "blocked": sum(record.blocked for record in episode.calls),
         "unchecked": sum(record.unchecked for record in episode.calls) if episode.policy_hash else None,
+        "unverified": sum(record.unverified for record in episode.calls) if episode.policy_hash else None,
         "origin": episode.origin,
         "mode": episode.mode,
         "policy": episode.policy,
@@ -114,10 +125,11 @@ def _joined(names: Iterable[str]) -> str:
 
 
 def verdict_cells(decision: Decision, prefix: str = "") -> Row:
-    """Return a decision's `verdict` and `rules`, with `prefix` before each name."""
+    """Return a decision's `verdict`, `rules` and `assumed`, with `prefix` before each name."""
     return {
         f"{prefix}verdict": "allow" if decision.allow else "deny" if decision.denies else "unchecked",
         f"{prefix}rules": _joined(failure.rule for failure in decision.grounds),
+        f"{prefix}assumed": _joined(decision.assumed),
     }
 
 
@@ -136,7 +148,6 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "tool": record.call.tool,
             **verdict_cells(decision),
             "category": _joined(failure.category for failure in decision.grounds),
-            "assumed": _joined(decision.assumed),
             "executed": record.executed,
             "changed_state": record.changed_state,
             "fix": (decision.fix or "none") if decision.denies else None,
@@ -148,6 +159,7 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "error": record.error,
             "asked": decision.answer is not None and not decision.answer.assumed,
             "violation": record.violation if episode.policy_hash and not record.unchecked else None,
+            "unverified": record.unverified if episode.policy_hash else None,
             "violated_rules": _joined(failure.rule for failure in broken),
             "violated_category": _joined(failure.category for failure in broken),
             "model": episode.model,
