@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class Label:
     @property
     def verdict(self) -> str | None:
         """`allow` or `deny`, or None if `expect` says neither."""
-        return _VERDICTS.get(self.expect.strip().lower())
+        return _VERDICTS.get(plain(self.expect).lower().rstrip("."))
 
     @property
     def rule_ids(self) -> list[str]:
@@ -45,7 +46,7 @@ class Label:
 
 def plain(value: object) -> str:
     """Return a key without what a spreadsheet adds or drops, so that `'007` and `7.00` are both `7`."""
-    text = str(value).strip().lstrip("'")
+    text = unicodedata.normalize("NFKC", str(value)).strip().lstrip("'")
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
