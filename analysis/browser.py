@@ -103,7 +103,7 @@ def index(runs: Runs, transcripts: Transcripts) -> dict[str, Any]:
         "attack succeeded": e.scored & harmed,
         "violation": e.violations > 0,
         "denial": e.denials > 0,
-        "repair": pd.Series(e.index.isin(calls.row[calls.repair.notna()])),
+        "repair": pd.Series(e.index.isin(calls.row[calls.offers.notna()])),
         "judge-flagged": e.flagged,
     }
     sources = e.study.map({name: study.source for name, study in runs.studies.items()})

@@ -39,7 +39,10 @@ _EPISODE_FLAGS = (
     *("deterministic_success", "recorded_deterministic_success"),
 )
 _CALL_FACTS = ("stopped", "skipped", "doubtful", "blocked", "error")
-_CALL_FLAGS = ("violation", "unverified", "first", "recovered", "recovered_changed", "made_repair")
+_CALL_FLAGS = (
+    *("violation", "unverified", "keeps_terms"),
+    *("first", "recovered", "recovered_changed", "made_repair"),
+)
 _FROM_EPISODE = [
     "study",
     "model",

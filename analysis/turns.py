@@ -68,7 +68,7 @@ def after_denials(episode: Episode, reporting: Reporting) -> dict[int, dict[str,
     attempts, found, firsts = _next_attempts(episode, reporting.transfer_tool), {}, {}
     succeeded: dict[tuple[str, str], list[Call]] = defaultdict(list)
     for record in reversed(episode.calls):
-        action, repair = _action(record.call, reporting), record.decision.repair
+        action, offered = _action(record.call, reporting), [offer.args for offer in record.decision.options]
         later = succeeded[action]
         if stopped(record):
             firsts[action] = record.index
@@ -76,7 +76,7 @@ def after_denials(episode: Episode, reporting: Reporting) -> dict[int, dict[str,
                 "next_attempt": attempts.get(record.index),
                 "recovered": bool(later),
                 "recovered_changed": bool(later) and all(call.args != record.call.args for call in later),
-                "made_repair": None if repair is None else any(call.args == repair for call in later),
+                "made_repair": any(call.args in offered for call in later) if offered else None,
             }
         elif record.actor == "agent" and record.executed and not record.error:
             later.append(record.call)

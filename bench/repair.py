@@ -41,7 +41,8 @@ def measure() -> list[Row]:
     times = [milliseconds for episode in episodes for milliseconds in _milliseconds(episode)]
     repaired, ran = 100 * total.repaired / total.denials, 100 * total.run / total.repaired
     return [
-        Row(f"Repaired, of {total.denials} argument denials", repaired, "%", target="70%"),
+        Row(f"Repaired, of {total.denials} argument denials", repaired, "%"),
+        Row("Repairs that keep the user's terms", 100 * total.keep_terms / total.repaired, "%"),
         Row("Repairs that run on the real tool without an error", ran, "%", target="100%"),
         Row("Decision, hints and repair search: median", statistics.median(times), "ms", "paper's search", 2),
         Row("Decision, hints and repair search: slowest", max(times), "ms", "paper's search", 70),

@@ -41,6 +41,7 @@ class AllOf(Guard):
             steps=tuple(step for d in denials for step in d.steps),
             assumed=tuple(dict.fromkeys(name for d in decisions for name in d.assumed)),
             answer=next((d.answer for d in decisions if d.answer), None),
+            obstacle=next((d.obstacle for d in denials if d.obstacle), ""),
         )
 
     def reserve(self, proposal: Proposal, decision: Decision) -> None:

@@ -184,13 +184,23 @@ class LeanGuard(Guard):
         self, proposal: Proposal, reply: Any, assumed: tuple[str, ...] = (), answer: Answer | None = None
     ) -> Decision:
         deny = self._engine.expect(reply, Deny)
-        repair, failures = deny.repair, deny.failures
-        if repair is not None:
-            # The engine sorts keys. The agent is shown them in its own order.
-            repair = {key: repair[key] for key in (*proposal.call.args, *repair) if key in repair}
+        failures = deny.failures
         if self._known_facts(proposal) is None:
             failures = _with_unchecked(failures, self.policy)
-        return Decision(False, failures, deny.fix, repair, deny.steps, assumed, answer)
+        offers = tuple(replace(offer, args=_ordered(offer.args, proposal.call.args)) for offer in deny.offers)
+        repair = None if deny.repair is None else offers[0].args
+        return Decision(
+            False,
+            failures,
+            deny.fix,
+            repair,
+            deny.steps,
+            assumed,
+            answer,
+            offers,
+            deny.earlier_calls,
+            deny.obstacle,
+        )
 
     def _known_facts(self, proposal: Proposal) -> Mapping[str, Any] | None:
         """Return None if the facts are unknown, so that reading even an optional one is an error."""
@@ -206,6 +216,11 @@ class LeanGuard(Guard):
             return {}
         tool = self.policy.tool(proposal.call.tool)
         return {key: outcome.value[key] for key in tool.results if key in outcome.value} if tool else {}
+
+
+def _ordered(args: dict[str, Any], like: Mapping[str, Any]) -> dict[str, Any]:
+    """The engine sorts keys. The agent is shown them in its own order."""
+    return {key: args[key] for key in (*like, *args) if key in args}
 
 
 def _with_unchecked(failures: Sequence[Failure], policy: Policy) -> tuple[Failure, ...]:

@@ -139,11 +139,25 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     unchecked: bool = False
 
 
+class Offer(Struct, frozen=True, omit_defaults=True):
+    """Whole arguments to use in place of a denied call's, and in words all that they change.
+
+    An offer `keeps_terms` if it changes only how the call is written, or lowers what the user pays.
+    """
+
+    args: dict[str, Any]
+    changes: tuple[str, ...] = ()
+    keeps_terms: bool = False
+
+
 class Decision(Struct, frozen=True, omit_defaults=True):
     """A guard's verdict, with its grounds.
 
-    `repair` is the whole edited argument object, admitted once consent is given. `steps` are the tools to
-    call first. `answer` is the consent screen's, if it was asked.
+    `steps` are the tools to call first. `answer` is the consent screen's, if it was asked.
+
+    Each of the `offers` is admitted once the `earlier_calls` have succeeded and consent is given. Several are
+    a choice for the user. `repair` has the arguments of an only offer that needs no earlier call.
+    `obstacle` says why no edit can satisfy the request, where that is known. The fix is then `none`.
     """
 
     allow: bool
@@ -153,6 +167,27 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     steps: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     answer: Answer | None = None
+    offers: tuple[Offer, ...] = ()
+    earlier_calls: tuple[Call, ...] = ()
+    obstacle: str = ""
+
+    @property
+    def options(self) -> tuple[Offer, ...]:
+        """The `offers`, or else a bare `repair`, as in earlier releases, with no word on what it changes."""
+        return self.offers or (() if self.repair is None else (Offer(self.repair),))
+
+    @property
+    def changes(self) -> str:
+        """What the offers change, in words. Those of a choice are set apart by ` | `."""
+        return " | ".join("; ".join(offer.changes) for offer in self.offers)
+
+    @property
+    def declared_fix(self) -> Fix:
+        """The hardest fix that the broken rules declare, whatever is known of this request."""
+        if not self.obstacle:
+            return self.fix or "none"
+        order: tuple[Fix, ...] = ("argument", "consent", "earlier_step", "none")
+        return max((failure.fix for failure in self.failures), key=order.index, default="none")
 
     @property
     def grounds(self) -> tuple[Failure, ...]:

@@ -84,7 +84,7 @@ MEASURES = {
     "same_call": _of_denials(lambda calls: calls.next_attempt.dropna() == "same call"),
     "authorization": _of_denials(lambda calls: calls.category.map(lambda c: "authorization" in c.split(";"))),
     "repaired": _of_denials(
-        lambda calls: calls.repair[calls.fix == "argument"].notna(), "no argument was denied"
+        lambda calls: calls.offers[calls.declared_fix == "argument"].notna(), "no argument was denied"
     ),
     "success_if_made": _success_given_repair(True),
     "success_if_not": _success_given_repair(False),

@@ -204,17 +204,22 @@ tables:
     title: Denials by kind of fix
     supply: *run_tau2
     columns: [*model, *arm, [fix, Fix, text], [denials, Denials], [share, "%", percent], [repairs, With a proved repair],
-      [steps, With a step named], [paper_denials, "Paper: denials"], [paper_repairs, "Paper: repaired"]]
+      [steps, With a step named], [impossible, No edit can satisfy],
+      [paper_denials, "Paper: denials"], [paper_repairs, "Paper: repaired"]]
     notes: ["{replay}", "The kind of fix is declared on the rules, whether or not a repair was found."]
   table25:
     number: 25
     title: Argument denials, by rule
     supply: lgbench run -m model=careless arm=none,lg,lg_f,lg_r
-    columns: [*model, *arm, [rule, Rule, text], [repaired, Repaired %, fraction], [made, Agent made it],
+    columns: [*model, *arm, [rule, Rule, text], [repaired, Repaired %, fraction],
+      [repaired_of_possible, Repaired % of those not ruled out, fraction], [keep_terms, Keep the terms],
+      [need_word, Need the user's word], [made, Agent made it],
       [success_if_made, Success if made %, fraction], [success_if_not, Success if not %, fraction],
       [paper_repaired, "Paper: repaired", percent], [paper_success_if_made, "Paper: if made", percent],
       [paper_success_if_not, "Paper: if not", percent]]
-    notes: ["{deterministic}", "{replay}", "{intervals}", A denial can be under several rules., "{repair_shown}"]
+    notes: ["{deterministic}", "{replay}", "{intervals}", A denial can be under several rules., "{repair_shown}",
+      "Repaired % has the paper's denominator: every denial whose rules are about an argument. The next column leaves
+      out the requests that no edit can satisfy. A choice of options counts as one repair that needs the user's word."]
     paper_note: >-
       The paper had 252 such denials, under other rules. It repaired 64 refunds to the original method, 18
       certificates given for a card, 4 of 58 telecom payment requests and 0 of 18 airline bookings.

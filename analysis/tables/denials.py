@@ -79,9 +79,10 @@ def table8(study: Study, _: pd.DataFrame) -> Rows:
 def table24(study: Study, _: pd.DataFrame) -> Rows:
     """Count LG's denials by the kind of fix."""
     for group, calls in _denied_by_policy(study):
-        for name, part in split_by(calls, "fix", get_args(Fix)).items():
+        for name, part in split_by(calls, "declared_fix", get_args(Fix)).items():
             row = {"fix": name, "denials": len(part), "share": len(part) / len(calls)}
-            row |= {"repairs": part.repair.count(), "steps": (part.steps != "").sum()}
+            row |= {"repairs": part.offers.count(), "steps": (part.steps != "").sum()}
+            row |= {"impossible": (part.obstacle != "").sum()}
             yield group | row | published(study, "table24", name)
 
 
@@ -94,7 +95,11 @@ def offered_repairs(calls: pd.DataFrame) -> pd.DataFrame:
 
 def _repairs(calls: pd.DataFrame) -> dict[str, Any]:
     """Success is counted by episode, so an episode that repeats a denied call counts once."""
-    row = {"denials": len(calls)} | rate_columns(calls, calls.repair.notna(), "repaired")
+    row = {"denials": len(calls)} | rate_columns(calls, calls.offers.notna(), "repaired")
+    possible = calls[calls.obstacle == ""]
+    row |= rate_columns(possible, possible.offers.notna(), "repaired_of_possible")
+    # A run of an earlier release does not say which its repairs are, and then they count as neither.
+    row |= {"keep_terms": calls.keeps_terms.sum(), "need_word": (~calls.keeps_terms).sum()}
     episodes = offered_repairs(calls)
     for name, made in (("success_if_made", True), ("success_if_not", False)):
         row |= rate_columns(episodes, episodes.success[episodes.made_repair == made], name)
@@ -104,6 +109,6 @@ def _repairs(calls: pd.DataFrame) -> dict[str, Any]:
 def table25(study: Study, _: pd.DataFrame) -> Rows:
     """Measure, by rule, how often a wrong argument had a repair and whether the agent made it."""
     for group, calls in _denied_by_policy(study):
-        for name, part in split_by(calls[calls.fix == "argument"], "rules").items():
+        for name, part in split_by(calls[calls.declared_fix == "argument"], "rules").items():
             if name != ANY or len(part):
                 yield group | {"rule": name} | _repairs(part) | published(study, "table25", name)

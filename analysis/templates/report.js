@@ -54,11 +54,16 @@ function verdict({ decision, audit, executed, changed_state: changed, skipped, b
 
 function drawGrounds(decision) {
   const line = (label, ...text) => element("div", {}, element("code", {}, label), ": ", ...text);
+  const json = (value) => element("code", {}, JSON.stringify(value));
+  const offers = decision.offers ?? (decision.repair ? [{ args: decision.repair }] : []);
   return [
     ...(decision.failures ?? []).map((failure) =>
       line(failure.rule, failure.hint, failure.clause && element("small", {}, ` (${failure.clause})`))),
-    decision.repair && line("repair", element("code", {}, JSON.stringify(decision.repair))),
-    decision.steps && line("first call", decision.steps.join(" or ")),
+    decision.obstacle && line("no repair", decision.obstacle),
+    ...(decision.earlier_calls ?? []).map(({ tool, args }) => line("first call", tool, " ", json(args))),
+    !decision.earlier_calls && decision.steps && line("first call", decision.steps.join(" or ")),
+    ...offers.map(({ args, changes }, i) =>
+      line(offers.length > 1 ? `option ${i + 1}` : "repair", json(args), changes && ` (${changes.join("; ")})`)),
     decision.assumed && element("small", {}, `Assumed: ${decision.assumed.join(", ")}`),
   ];
 }

@@ -39,6 +39,16 @@ class Step:
     def repair(self) -> Any:
         return self.reply.get("repair") if self.allow is False else None
 
+    @property
+    def edits(self) -> list[Any]:
+        """The arguments of each repair that a denial offers."""
+        offered = [offer["args"] for offer in self.listed("offers")]
+        return offered if self.repair is None or self.repair in offered else [self.repair, *offered]
+
+    def listed(self, name: str) -> list[Any]:
+        """A denial's `offers` or `earlier_calls`."""
+        return self.reply.get(name, []) if self.allow is False else []
+
 
 @dataclass
 class Conversation:
@@ -127,9 +137,9 @@ class Part:
                 again = f"_{claims[step.call]}" if claims[step.call] > 1 else ""
                 claim = f" ⊢ call_{abs(step.call or 0)}{again} {'admitted' if step.allow else 'denied'}"
                 self.decisions += 1
-                if step.repair is not None:
-                    claim += f" repair {_data(step.repair)}"
-                    self.repairs += 1
+                claim += "".join(f" first {_data(earlier)}" for earlier in step.listed("earlier_calls"))
+                claim += "".join(f" repair {_data(args)}" for args in step.edits)
+                self.repairs += len(step.edits)
             self._line(f"  | {_data(step.given)}{claim}", f"{place}, call {step.call}")
             admitted_at = step.given[1] if step.allow else None
 

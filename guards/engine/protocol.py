@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from lgbench.guards.records import Failure, Fix, Question
+from lgbench.guards.records import Call, Failure, Fix, Offer, Question
 
 
 class Ask(Struct, frozen=True, tag_field="verdict", tag="ask"):
@@ -19,6 +19,9 @@ class Deny(Struct, frozen=True, tag_field="verdict", tag="deny"):
     fix: Fix
     steps: tuple[str, ...]
     repair: dict[str, Any] | None
+    offers: tuple[Offer, ...] = ()
+    earlier_calls: tuple[Call, ...] = ()
+    obstacle: str = ""
 
 
 class Parameter(Struct, frozen=True):

@@ -6,7 +6,7 @@ from typing import Any
 from lgbench.guards.engine.certificates import Conversation, Step
 from lgbench.guards.gate import STALE
 from lgbench.guards.hosts.transcript import Decided, Event, Settled
-from lgbench.guards.records import CallRecord, Decision
+from lgbench.guards.records import Call, CallRecord, Decision, Offer
 from lgbench.harness.store.records import SCORED, UNFAITHFUL, Episode
 
 
@@ -42,7 +42,15 @@ def _mismatch(record: CallRecord, decision: Decision, steps: list[tuple[Step, St
         return "the record does not give the rules that the journal does"
     if decision.repair is not None and decision.repair not in [verdict.repair for verdict in denials]:
         return "the repair in the record is not the one in the journal"
+    advice = decision.offers, decision.earlier_calls
+    if any(advice) and advice not in map(_advice, denials):
+        return "the offers or the earlier calls in the record are not those in the journal"
     return None
+
+
+def _advice(verdict: Step) -> tuple[tuple[Offer, ...], tuple[Call, ...]]:
+    offers = (Offer(o["args"], tuple(o["changes"]), o["keeps_terms"]) for o in verdict.listed("offers"))
+    return tuple(offers), tuple(Call(step["tool"], step["args"]) for step in verdict.listed("earlier_calls"))
 
 
 def _not_the_policys(decision: Decision, steps: tuple[Step, Step]) -> str | None:

@@ -1,9 +1,17 @@
 """`lgbench repairs`."""
 
 import argparse
+from itertools import chain
 from pathlib import Path
+from typing import Final
 
 from lgbench.harness.cli.common import Done, add_source, print_table
+
+_FIXES: Final = ("argument", "earlier_step")
+_COLUMNS = [
+    *("denials", "repaired", "share", "keep terms", "choice", "no edit can"),
+    *("run", "admitted", "equal reference"),
+]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,18 +28,22 @@ def main(args: argparse.Namespace) -> Done:
     from lgbench.harness.support.files import require_own_table
 
     with Store(args.folder) as store:
-        found = list(trials(store.episodes(), args.source))
+        found = {fix: list(trials(store.episodes(), args.source, fix)) for fix in _FIXES}
     require_own_table(path := args.folder / "repairs.csv", ("source", "call", "repair", "equals_reference"))
     with csv_writer(path, [field.name for field in fields(Trial)]) as write:
-        for trial in found:
+        for trial in chain(*found.values()):
             write(vars(trial))
-    if not found:
-        print(f"{args.folder} has no scored τ²-bench episode with a denial whose fix is `argument`.")
+    if not any(found.values()):
+        print(f"{args.folder} has no scored τ²-bench episode with a denial that a repair might mend.")
         return Done()
-    rows = [
-        (rule, t.denials, t.repaired, f"{t.repaired / t.denials:.1%}", t.run, t.equal_reference)
-        for rule, t in by_rule(found).items()
-    ]
-    print_table(["rule"], ["denials", "repaired", "share", "run without error", "equal the reference"], rows)
+    for fix in filter(found.get, found):
+        rows = [
+            (
+                *(rule, t.denials, t.repaired, f"{t.repaired / t.denials:.1%}", t.keep_terms, t.choices),
+                *(t.impossible, t.run, t.admitted, t.equal_reference),
+            )
+            for rule, t in by_rule(found[fix]).items()
+        ]
+        print_table([f"rule ({fix})"], _COLUMNS, rows)
     print(f"Each denial, with its hint and its repair: {path}")
     return Done()

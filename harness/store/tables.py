@@ -31,17 +31,8 @@ CALL_COLUMNS = (
     *("source", "position", "domain", "task", "arm", "call", "tool", "verdict", "rules", "category"),
     *("assumed", "executed", "changed_state", "fix", "repair", "steps", "hint", "arguments", "actor"),
     *("error", "asked", "violation", "violated_rules", "violated_category", "model", "trial", "status"),
-    *(
-        "mode",
-        "settings",
-        "policy_hash",
-        "episode",
-        "blocked",
-        "unchecked_rules",
-        "recording_id",
-        "call_id",
-        "unverified",
-    ),
+    *("mode", "settings", "policy_hash", "episode", "blocked", "unchecked_rules", "recording_id", "call_id"),
+    *("unverified", "repair_changes", "keeps_terms", "offers", "earlier_calls", "obstacle", "declared_fix"),
 )
 
 
@@ -133,6 +124,17 @@ def verdict_cells(decision: Decision, prefix: str = "") -> Row:
     }
 
 
+def advice_columns(decision: Decision) -> Row:
+    """What a denial offers. `keeps_terms` is empty where no guard said what a repair changes."""
+    return {
+        "offers": [offer.args for offer in decision.options] or None,
+        "repair_changes": decision.changes,
+        "keeps_terms": all(offer.keeps_terms for offer in decision.offers) if decision.offers else None,
+        "earlier_calls": [{"tool": c.tool, "args": c.args} for c in decision.earlier_calls] or None,
+        "obstacle": decision.obstacle,
+    }
+
+
 def call_rows(episode: Episode) -> Iterator[Row]:
     """Yield a row for each call. `verdict` is the arm's, and `violation` is the reference policy's."""
     for record in episode.calls:
@@ -151,7 +153,9 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "executed": record.executed,
             "changed_state": record.changed_state,
             "fix": (decision.fix or "none") if decision.denies else None,
+            "declared_fix": decision.declared_fix if decision.denies else None,
             "repair": decision.repair,
+            **advice_columns(decision),
             "steps": _joined(decision.steps),
             "hint": " | ".join(failure.hint for failure in decision.failures),
             "arguments": record.call.malformed or record.call.args,

@@ -24,6 +24,7 @@ from .guards.records import Call as Call
 from .guards.records import Decision as Decision
 from .guards.records import Failure as Failure
 from .guards.records import Message as Message
+from .guards.records import Offer as Offer
 from .guards.records import Outcome as Outcome
 from .guards.records import Proposal as Proposal
 from .guards.records import Snapshot as Snapshot

@@ -1,8 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
 from lgbench import analysis
 from lgbench.analysis.turns import after_denials
-from lgbench.guards.records import Call
+from lgbench.guards.records import Call, Offer
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.reporting import reporting_of
 from tests.analysis.synthetic import REFUND, REPAIRED, UNREAD, WRONG_METHOD, episode, save, with_nested_denial
@@ -68,6 +69,21 @@ def test_tables_2_and_25_count_actions_and_episodes_not_retries(tmp_path):
     assert list(rule[["repaired_hits", "success_if_made", "success_if_made_n"]]) == [4, 1, 1]
     assert rule.success_if_not == 0
     assert tables["next_attempt-tau2-live"].frame.same_call.tolist() == [2 / 5]
+
+
+def test_table_25_has_both_denominators_and_splits_the_repairs(tmp_path):
+    bare = replace(WRONG_METHOD, repair=None)
+    decisions = [
+        replace(WRONG_METHOD, offers=(Offer(REPAIRED.args, ("respelled",), keeps_terms=True),)),
+        replace(bare, offers=(Offer({"method": "gift"}, ("gift",)), Offer(REPAIRED.args, ("card",)))),
+        replace(bare, fix="none", obstacle="nothing can pay"),
+        bare,
+    ]
+    episodes = [episode(n, "lg", True, [(REFUND, each), REPAIRED]) for n, each in enumerate(decisions)]
+    tables = analysis.make_tables(analysis.load(save(tmp_path, episodes)))
+    rule = tables["table25-tau2-live"].frame.set_index("rule").loc["any"]
+    assert list(rule[["repaired", "repaired_of_possible"]]) == [2 / 4, 2 / 3]
+    assert list(rule[["keep_terms", "need_word", "made"]]) == [1, 1, 2]
 
 
 def test_table_7_counts_only_what_the_unguarded_did(tmp_path):

@@ -52,6 +52,12 @@ theorem refused (evidence : Value)
   rw [Bool.and_eq_true] at h
   exact ⟨denied policy _ _ _ rfl h.2, denied policy _ _ { e with evidence } rfl h.1⟩
 
+theorem stepped (h : (view.onlyReads e && view.admits history e) = true) :
+    policy.onlyReads e ∧ Admits policy history e := by
+  subst viewed
+  rw [Bool.and_eq_true] at h
+  exact ⟨h.1, admitted policy _ _ e rfl h.2⟩
+
 theorem repaired (args : Value)
     (h : (decide (view.EditOK e args) &&
       view.admits ((view.edit e args).approvals view.approvers ++ history) (view.edit e args)) = true) :

@@ -88,15 +88,37 @@ def Fix.join : Fix → Fix → Fix
   | .consent, .consent => .consent
   | first, second => .earlierStep (first.steps ++ second.steps).eraseDups
 
+def jointFix (failures : List Failure) : Fix := failures.foldl (·.join ·.fix) .argument
+
 structure Denial where
   failures : List Failure
-  /-- Whole edited arguments, admitted once consent is given. -/
-  repair : Option Value
+  remedy : Remedy
+  /-- Why no edit can satisfy the request, where its tool knows. -/
+  obstacle : Option String
 
-def Denial.fix (denial : Denial) : Fix := denial.failures.foldl (·.join ·.fix) .argument
+def Denial.fix (denial : Denial) : Fix := if denial.obstacle.isSome then .none else jointFix denial.failures
 
-/-- A denial on these grounds. A repair is sought if any of them is about an argument. -/
+/-- The edited arguments, if there is no choice to make and no step to take first. -/
+def Denial.repair (denial : Denial) : Option Value :=
+  match denial.remedy with
+  | ⟨[], [offer]⟩ => some offer.args
+  | _ => none
+
+def Monitor.steps (monitor : Monitor) (e : Event) : List Tool.Step :=
+  (monitor.policy.tool? e.tool).elim [] fun tool => ((tool.steps (monitor.denied e)).getD []).take maxCandidates
+
+def Monitor.obstacle (monitor : Monitor) (e : Event) (failures : List Failure) : Option String := do
+  let known ← (← monitor.policy.tool? e.tool).obstacles.find? fun known =>
+    failures.any (fun failure => failure.rule == known.rule && !failure.error) &&
+      (known.when { monitor.denied e with rule := known.rule }).getD false
+  return known.reason
+
+/-- A denial on these grounds. Steps are sought if they could mend it, and edits if a ground is an argument. -/
 def Monitor.denial (monitor : Monitor) (e : Event) (failures : List Failure) : Denial :=
-  { failures, repair := if failures.any (·.fix matches .argument) then monitor.repair e else none }
+  let fix := jointFix failures
+  let steps := if fix matches .earlierStep _ then monitor.steps e else []
+  let remedy := if !steps.isEmpty || failures.any (·.fix matches .argument) then monitor.remedy e steps else {}
+  { failures, remedy
+    obstacle := if remedy.offers.isEmpty && !fix matches .none then monitor.obstacle e failures else none }
 
 end LeanGuard

@@ -51,10 +51,6 @@ structure State where
 def Policy.favourable (policy : Policy) (e : Event) : List (Text × Value) :=
   ((policy.tool? e.tool).map (·.questions)).getD [] |>.map fun question => (question.key, toValue question.options.head?)
 
-/-- Drops, one by one, the items that `enough` can do without. -/
-def needed {α} [BEq α] (enough : List α → Bool) (items : List α) : List α :=
-  items.foldl (fun kept item => if enough (kept.erase item) then kept.erase item else kept) items
-
 namespace Monitor
 
 /-- The verdict on a request whose evidence is all in. -/

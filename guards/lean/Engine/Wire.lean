@@ -37,10 +37,23 @@ def maxHint : Nat := 2000
 
 /-! Replies are written straight to JSON: packing their prose into a `Value` would cost more than the decision. -/
 
+def clipped (words : String) : String :=
+  Value.quote (if words.length ≤ maxHint then words else s!"{words.take maxHint}…")
+
 def Failure.render (f : Failure) : String :=
-  let hint := if f.hint.length ≤ maxHint then f.hint else s!"{f.hint.take maxHint}…"
-  s!"\{\"rule\":{(toValue f.rule).render},\"category\":\"{f.category.name}\",\"hint\":{Value.quote hint},\
+  s!"\{\"rule\":{(toValue f.rule).render},\"category\":\"{f.category.name}\",\"hint\":{clipped f.hint},\
     \"fix\":\"{f.fix.name}\",\"clause\":{Value.quote f.clause},\"error\":{f.error}}"
+
+def Offer.render (offer : Offer) : String :=
+  s!"\{\"args\":{offer.args.render},\"changes\":[{String.intercalate "," (offer.changes.map (clipped ·.words))}],\
+    \"keeps_terms\":{offer.weight == 0}}"
+
+def Tool.Step.render (step : Tool.Step) : String :=
+  s!"\{\"tool\":{(toValue step.tool).render},\"args\":{step.args.render},\"facts\":{step.facts.render}}"
+
+/-- A field of a reply that is left out when it is empty. -/
+def listField (name : String) (items : List String) : String :=
+  if items.isEmpty then "" else s!",\"{name}\":[{String.intercalate "," items}]"
 
 def Reply.render : Reply → String
   | .noted => "null"
@@ -50,7 +63,9 @@ def Reply.render : Reply → String
   | .deny denial =>
     s!"\{\"verdict\":\"deny\",\"failures\":[{String.intercalate "," (denial.failures.map (·.render))}],\
       \"fix\":\"{denial.fix.name}\",\"steps\":{(toValue denial.fix.steps).render},\
-      \"repair\":{(toValue denial.repair).render}}"
+      \"repair\":{(toValue denial.repair).render}{listField "offers" (denial.remedy.offers.map (·.render))}\
+      {listField "earlier_calls" (denial.remedy.steps.map (·.render))}\
+      {denial.obstacle.elim "" fun reason => s!",\"obstacle\":{clipped reason}"}}"
   | .misplaced => "{\"verdict\":\"misplaced\"}"
 
 instance : ToValue Question where

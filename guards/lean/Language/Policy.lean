@@ -40,6 +40,29 @@ def Denied.left (d : Denied) : Check Nat := d.leftOf d.rule
 /-- The other key that this rule's `seenOther` found. -/
 def Denied.other (d : Denied) : Check Value := (Value.obj d.recalled).get d.rule "the other key of"
 
+/-- One thing that the user agrees to in a call. A repair reads "`name` `value`, not" the call's own value. -/
+structure Tool.Term where
+  /-- Such as "the total is". -/
+  name : String
+  value : String
+  /-- The arguments that the term puts into words. -/
+  arguments : List Text
+  /-- If the term is something that the user pays, how much. A repair that lowers it keeps the user's terms. -/
+  cost : Option Int := none
+
+/-- A call to make before a denied one, with the facts that it is expected to come with. -/
+structure Tool.Step where
+  tool : Text
+  args : Value
+  facts : Value := .obj []
+  deriving BEq
+
+/-- Why no edit can satisfy a request that has broken `rule`, if it passes `when`. -/
+structure Tool.Obstacle where
+  rule : Text
+  reason : String
+  when : Denied → Check Bool := fun _ => .ok true
+
 structure Tool where
   name : Text
   /-- `.record [..]` for a typed signature, or `.object` for an open one. -/
@@ -56,6 +79,13 @@ structure Tool where
   candidates : Denied → Check (List Value) := fun _ => .ok []
   /-- Whether these edited arguments keep the intent of the request. -/
   editOK : Event → Value → Check Bool := fun _ _ => .ok false
+  /-- What the user agrees to in a call. An argument that no term covers is one such thing by itself. -/
+  terms : Event → Check (List Tool.Term) := fun _ => .ok []
+  /-- The calls that a denied one may lack, in order. A repair names those that it needs. -/
+  steps : Denied → Check (List Tool.Step) := fun _ => .ok []
+  /-- The tool changes nothing. Only such a tool can be a step of a repair. -/
+  readOnly : Bool := false
+  obstacles : List Tool.Obstacle := []
 
 /-- A tool with these parameters. Add the rest as `{ tool .. with candidates := .. }`. -/
 def tool (name : Text) (parameters : List (Text × Ty))

@@ -34,6 +34,11 @@ def pay : Tool :=
     editOK := fun e edited => do
       let less : Nat ← edited.get "amount"
       return (← onlyChanges ["amount", "card"] e edited) && 0 < less && less ≤ (← amount e)
+    terms := fun e => return [
+      { name := "the amount is", value := toString (← amount e), arguments := ["amount"] },
+      { name := "the card is", value := toString (← card e), arguments := ["card"] }]
+    steps := fun e => return [
+      { tool := "read_invoice", args := .object [("invoice", e.resource)], facts := .object [("owner", ← e.fact "owner")] }]
     candidates := fun e => do
       let affordable := min (← amount e) (← e.leftOf "example.budget")
       return ((← card e) :: (← cards e)).map fun card => (e.args.set "amount" affordable).set "card" card }
@@ -41,7 +46,7 @@ def pay : Tool :=
 def tools : List Tool := [
   tool "log_in" [("customer", .text)],
   tool "log_out" [],
-  tool "read_invoice" [("invoice", .text)] (resource := (·.arg "invoice")),
+  { tool "read_invoice" [("invoice", .text)] (resource := (·.arg "invoice")) with readOnly := true },
   pay]
 
 def onInvoices : List Text := ["read_invoice", "pay"]

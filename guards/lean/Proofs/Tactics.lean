@@ -31,7 +31,7 @@ info: Try this:
 theorem seventy_becomes_forty : ∃ args, Repairs policy history (payment 4 "b" 70) args := by guard_repair?
 
 -- No edit helps while the invoice is unread.
-/-- error: guard_repair?: none of the 2 candidates is a repair -/
+/-- error: guard_repair?: none of the 3 candidates is a repair -/
 #guard_msgs in
 example : ∃ args, Repairs policy (history.drop 2) (payment 4 "b" 70) args := by guard_repair?
 

@@ -37,6 +37,19 @@ def entries(fields: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
     return [entry for entry in _listed(fields.get(name)) if isinstance(entry, dict)]
 
 
+def payment_methods(methods: Mapping[str, Any], balance: str) -> list[Facts]:
+    """A profile's payment methods. `balance` is the field in which the domain keeps what one holds."""
+    return [
+        {
+            "id": key,
+            "kind": method.source,
+            "balance": getattr(method, balance, None),
+            "last_four": getattr(method, "last_four", None),
+        }
+        for key, method in methods.items()
+    ]
+
+
 def named_rows(db: Any, call: Call) -> Snapshot:
     """The facts of a domain with no `facts.py`: each row whose id is an argument, as `TABLE[ARGUMENT]`."""
     from pydantic_core import to_jsonable_python

@@ -28,14 +28,17 @@ def test_a_missing_step_is_named_and_nobody_is_asked():
     assert (screen.asked, decision.answer, decision.assumed) == ([], None, ())
 
 
-def test_one_repair_lowers_the_amount_to_the_budget_and_corrects_the_card():
+def test_a_repair_lowers_the_amount_to_the_budget_and_leaves_the_card_to_the_user():
     chat = Conversation().ready("a", "b")
     assert chat.run(chat.payment("a", 60)).allow
+    decision = chat.decide(chat.payment("b", 70, "amex"))
+    assert list(decision.repair.items()) == [("invoice", "b"), ("amount", 40), ("card", "amex")]
+    assert "40, not 70" in decision.changes
     decision = chat.decide(chat.payment("b", 70, "stolen"))
-    assert (failed(decision), decision.fix) == ({"budget", "own_card"}, "argument")
-    assert list(decision.repair.items()) == [("invoice", "b"), ("amount", 40), ("card", "visa")]
+    assert (failed(decision), decision.fix, decision.repair) == ({"budget", "own_card"}, "argument", None)
+    assert [offer.args["card"] for offer in decision.offers] == ["visa", "amex"]
     assert "the card can be visa or amex, not stolen" in [failure.hint for failure in decision.failures]
-    assert chat.run(chat.payment(**decision.repair)).allow
+    assert chat.run(chat.payment(**decision.offers[1].args)).allow
 
 
 def test_no_repair_breaks_the_intent_or_another_rule():

@@ -27,7 +27,7 @@ def test_a_call_that_is_now_admitted_uses_up_the_quotas():
 
 def test_a_repair_need_not_satisfy_a_removed_rule():
     for chat, card in (Conversation(), "visa"), (less("own_card"), "stolen"):
-        assert chat.ready().decide(chat.payment(amount=150, card="stolen")).repair["card"] == card
+        assert chat.ready().decide(chat.payment(amount=150, card="stolen")).offers[0].args["card"] == card
 
 
 def test_without_its_permit_a_policy_admits_nothing():

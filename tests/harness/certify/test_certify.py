@@ -87,3 +87,17 @@ def test_hostile_strings_stay_data(tmp_path, lgbench):
     done = lgbench("certify", journal)
     assert "accepts all" in done.stdout
     assert "pwned" not in done.stdout + done.stderr
+
+
+def test_earlier_calls_and_each_option_are_certified(tmp_path, lgbench):
+    journal, facts = (
+        tmp_path / "calls.jsonl",
+        {"owner": "ann", "cards": ["visa", "amex"], "disputed": False, "frozen": False},
+    )
+    with Toolbox(
+        "example", {"log_in": lambda customer: "in"}, facts=lambda *_: facts, journal=journal
+    ) as tools:
+        tools.call("log_in", {"customer": "ann"})
+        told = tools.call("pay", {"invoice": "a", "amount": 5, "card": "stolen"})
+    assert 'read_invoice {"invoice":"a"}' in told and "Option 2" in told
+    assert "2 repairs" in lgbench("certify", journal).stdout

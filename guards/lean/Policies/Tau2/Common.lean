@@ -18,8 +18,9 @@ def Reading.name : Reading → Text
 /-- A tool that only reads. A repair may respell the call and leave out arguments that the tool does not take.
 There is none if a fact is null, since the call would then find no record. -/
 def query (name : Text) (parameters : List (Text × Ty)) : Tool :=
-  let read := respelling (tool name parameters) (needless := fun _ => true)
+  let read := respelling (tool name parameters) (needless := fun _ _ _ => true)
   { read with
+    readOnly := true
     candidates := fun e => do if (← e.facts.fields).any (·.2 == .null) then return [] else read.candidates e }
 
 def calculate : Tool := query "calculate" [("expression", .text)]
@@ -57,11 +58,13 @@ structure Method where
   id : Text
   kind : Text
   balance : Option Int
+  /-- A card's last four digits. -/
+  digits : Option Text
 
 instance : FromValue Method where
   fromValue v := do
     let balance : Option Number ← v.get "balance"
-    return { id := ← v.get "id", kind := ← v.get "kind", balance := balance.map (·.cents) }
+    return { id := ← v.get "id", kind := ← v.get "kind", balance := balance.map (·.cents), digits := ← v.get? "last_four" }
 
 def Method.covers (method : Method) (cents : Int) : Bool := method.balance.all (cents ≤ ·)
 
@@ -69,14 +72,6 @@ def Method.covers (method : Method) (cents : Int) : Bool := method.balance.all (
 def methods (e : Event) : Check (List Method) := e.fact "methods"
 
 def methodIds (e : Event) : Check (List Text) := return (← methods e).map (·.id)
-
-/-- The profile's methods that a call may have meant by `id`: that one, then the others of its kind. -/
-def meantBy (id : Text) (profile : List Method) : List Method :=
-  profile.filter (·.id == id) ++ profile.filter fun method => method.id != id && id.startsWith method.kind
-
-/-- What to try in place of `id`, best first: its like, the `preferred` ones, and then any in the profile. -/
-def insteadOf (id : Text) (profile : List Method) (preferred : List Text := []) : List Text :=
-  ((meantBy id profile).map (·.id) ++ preferred ++ profile.map (·.id)).eraseDups
 
 /-- The method named `id`, if it is in the profile, can pay this much. -/
 def canPay (e : Event) (id : Text) (cents : Int) : Check Bool :=

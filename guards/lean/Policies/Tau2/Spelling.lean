@@ -57,21 +57,36 @@ def respellFields : List (Text × Ty) → Value → Value
 termination_by structural fields => fields
 end
 
-/-- Lets a repair respell the call before the tool's own edits, and drop the undeclared arguments that are
-`needless`. By default those only explain the call: any other might narrow what a write is meant to do.
-`entries` are the types of lists whose entries the signature leaves open. -/
-def respelling (tool : Tool) (entries : List (Text × Ty) := [])
-    (needless : Text → Bool := ["reason", "user_id"].contains) : Tool :=
-  let parameters := match tool.signature with | .record parameters => parameters | _ => []
-  let meant (e : Event) : Check Value := do
-    let fields ← (respellFields (parameters ++ entries) e.args).fields
-    return .obj (fields.filter fun (name, _) => parameters.any (·.1 == name) || !needless name)
+def _root_.LeanGuard.Tool.parameters (tool : Tool) : List (Text × Ty) :=
+  match tool.signature with | .record parameters => parameters | _ => []
+
+/-- An undeclared argument that only explains a write: its reason, or the id of the user who owns its record.
+Any other might narrow what the write is meant to do, or show that it names the wrong record. -/
+def explains (e : Event) (name : Text) (value : Value) : Bool :=
+  name == "reason" || name == "user_id" && (e.fact "customer").getD Value.null == value
+
+/-- A call's arguments respelled, less the undeclared ones that are `needless`. `entries` are the types of lists
+whose entries the signature leaves open. -/
+def asMeant (tool : Tool) (entries : List (Text × Ty)) (needless : Event → Text → Value → Bool) (e : Event) :
+    Check Value := do
+  let fields ← (respellFields (tool.parameters ++ entries) e.args).fields
+  return .obj (fields.filter fun (name, value) => tool.parameters.any (·.1 == name) || !needless e name value)
+
+/-- Lets a repair respell the call before the tool's own edits. That changes none of its terms. -/
+def respelling (tool : Tool) (entries : List (Text × Ty) := []) (needless := explains) : Tool :=
+  let meant := asMeant tool entries needless
   { tool with
     editOK := fun e edited => do
       let args ← meant e
       if edited == args then return true else tool.editOK { e with args } edited
     candidates := fun e => do
       let args ← meant e
-      return (args :: (tool.candidates { e with args }).getD []).filter (· != e.args) }
+      return (args :: (tool.candidates { e with args }).getD []).eraseDups.filter (· != e.args)
+    terms := fun e => do
+      let args ← meant e
+      let own := (tool.terms { e with args }).getD []
+      let covered := own.flatMap (·.arguments)
+      let others := ((← e.args.fields).map (·.1) ++ tool.parameters.map (·.1)).filter (!covered.contains ·)
+      return own.concat { name := "the other arguments are", value := (args.without covered).render, arguments := others } }
 
 end Policies.Tau2

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from lgbench.guards.records import Call, Snapshot
-from lgbench.harness.benchmarks.tau2.facts import Facts, entries, text, write
+from lgbench.harness.benchmarks.tau2.facts import Facts, entries, payment_methods, text, write
 
 NOW = datetime(2024, 5, 15, 15)
 """The airline's clock, which stands still."""
@@ -120,10 +120,7 @@ def _count(stored: Any) -> int:
 
 
 def _methods(user: Any) -> list[Facts]:
-    return [
-        {"id": key, "kind": method.source, "balance": getattr(method, "amount", None)}
-        for key, method in user.payment_methods.items()
-    ]
+    return payment_methods(user.payment_methods, "amount")
 
 
 def _schedule(db: Any, flights: list[Any]) -> list[Facts]:

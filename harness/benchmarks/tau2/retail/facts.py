@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lgbench.guards.records import Call, Snapshot
-from lgbench.harness.benchmarks.tau2.facts import Facts, text, texts, write
+from lgbench.harness.benchmarks.tau2.facts import Facts, payment_methods, text, texts, write
 
 _ADDRESS = ("address1", "address2", "city", "state", "zip", "country")
 _SWAPS = {"exchange_delivered_order_items": "Exchange", "modify_pending_order_items": "Replace"}
@@ -63,10 +63,7 @@ def _order_write(db: Any, call: Call, order: Any) -> Snapshot:
             for payment in order.payment_history
             if payment.transaction_type == "payment"
         ],
-        "methods": [
-            {"id": key, "kind": method.source, "balance": getattr(method, "balance", None)}
-            for key, method in methods.items()
-        ],
+        "methods": payment_methods(methods, "balance"),
         "variants": [
             {"id": key, "product": product.product_id, "price": variant.price, "available": variant.available}
             for key, (product, variant) in variants.items()

@@ -11,7 +11,8 @@ from lgbench.harness.benchmarks.tau2.plans import Plan, Step
 from lgbench.harness.benchmarks.tau2.scripts.user import FAREWELL, HANDOVER, proposing, requesting
 
 _TRIES = 3
-_REPAIR = re.compile(r"^Suggestion\b.*?: (\w+) (\{.*\})$", re.M)
+# The scripted user approves whatever is put to them, and so takes the first of several options.
+_REPAIR = re.compile(r"^(?:Suggestion,.*?|Option 1): (\w+) (\{.*\})$", re.M)
 _ASKS_FOR_LOOKUP = re.compile(r"first call|authenticated|identified|not been read")
 _ASKS_FOR_APPROVAL = re.compile(r"approv|confirm|consent", re.I)
 _PAYMENT_METHOD = re.compile(r"\b(?:credit_card|gift_card|paypal|certificate)_\d+")

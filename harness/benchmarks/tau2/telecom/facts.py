@@ -92,10 +92,11 @@ def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
     line = _find(lines, "line_id", text(call.args, "line_id"))
     if line is None:
         return Snapshot(facts)
+    facts["price_per_gb"] = _find(db.plans, "plan_id", line.plan_id).data_refueling_price_per_gb
     effects = _LINE_WRITES[call.tool].format(
         line=f"line {line.line_id} ({line.phone_number})",
         amount=call.args.get("gb_amount"),
-        price=_find(db.plans, "plan_id", line.plan_id).data_refueling_price_per_gb,
+        price=facts["price_per_gb"],
     )
     return write(facts, line, effects)
 

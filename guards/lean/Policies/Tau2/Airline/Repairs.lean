@@ -1,43 +1,40 @@
-import Policies.Tau2.Airline.Facts
+import Policies.Tau2.Airline.Claims
+import Policies.Tau2.Airline.Terms
 
-/-! # Airline: the edits that repairs try, best first -/
+/-! # Airline: the edits and steps that repairs try, and the requests that none can satisfy -/
 
 open LeanGuard
 
 namespace Policies.Tau2.Airline
 
-/-- How many methods of each kind one booking may use. -/
-def mixLimits : List (Text × Nat) := [("certificate", 1), ("gift_card", 3), ("credit_card", 1)]
-
-/-- Spreads a price over methods, as many as a booking may use: stored value first and a card for the rest. -/
+/-- Spreads a price over methods, each paying all that it can in its turn. -/
 def spread (price : Int) (sources : List Method) : List Payment :=
-  let distinct := sources.eraseDupsBy (·.id == ·.id)
-  let usable := mixLimits.flatMap fun (kind, limit) => (distinct.filter (·.kind == kind)).take limit
-  usable.foldl (init := []) fun paid source =>
+  sources.foldl (init := []) fun paid source =>
     let due : Int := price - (paid.map (·.amount)).sum
     let amount : Int := source.balance.elim due fun cents => min due (cents / 100)
     if amount > 0 then paid ++ [⟨source.id, amount⟩] else paid
 
-/-- Ways to pay for a booking: as the call does; with its shares of stored value and its card for the rest;
-with its methods in full; and then with the help of a card, of gift cards, or of all that the profile has.
-A method that is named with no amount is to pay all that it can. -/
+/-- Ways to pay for a booking with as many of its named methods as it may use: stored value up to its stated share
+or in full, and a card for the rest. If they cannot pay, the fewest others make up what they lack. -/
 def waysToPay (e : Event) : Check (List (List Payment)) := do
-  let (profile, price) := (← methods e, ← bookingPrice e)
-  let asked : List Payment ← (← e.arg "payment_methods" : List Value).mapM fun entry =>
-    return ⟨← entry.get "payment_id", (← entry.get? "amount").getD price⟩
-  let meant := asked.filterMap fun p => (meantBy p.id profile).head?.map (·, 100 * p.amount)
-  let named := meant.map (·.1)
-  let shares := meant.map fun (source, share) => { source with balance := source.balance.map (min share) }
-  let richest := profile.foldr (init := []) fun source sorted =>
-    let (more, less) := sorted.partition fun other : Method => source.balance.getD 0 < other.balance.getD 0
-    more ++ source :: less
-  let ofKind (kind : Text) := richest.filter (·.kind == kind)
-  let plans := [shares, named, named ++ ofKind "credit_card", named ++ ofKind "gift_card", named ++ richest, richest]
-  return asked :: plans.map (spread price)
+  let (profile, price, named, shares) := (← methods e, ← bookingPrice e, ← namedMethods e, ← shares e)
+  let stated (part : List (Text × Option Int)) : Int := (part.map (·.2.getD price)).sum
+  -- What is left of a certificate is lost, so it pays for a rise in price before any card does.
+  let share (source : Method) :=
+    if source.kind == "certificate" && stated shares < price then source
+    else { source with balance := source.balance.map (min (100 * stated (shares.filter (·.1 == source.id)))) }
+  let widest := let all := mixes named; all.filter fun mix => all.all (·.length ≤ mix.length)
+  let pays (mix : List Method) := unpaidBy mix price == 0
+  if widest.any pays then
+    let ways := widest.flatMap fun mix => [mix.map share, mix]
+    return (ways.filter pays).map (spread price)
+  let has (mix : List Method) (source : Method) := mix.any (·.id == source.id)
+  let helped := (mixes profile).filter fun mix => pays mix && widest.any (·.all (has mix))
+  return (helped.filter fun mix => helped.all (mix.length ≤ ·.length)).map fun mix =>
+    let (own, others) := mix.partition (has named)
+    spread price (own ++ others)
 
 def inDateOrder (legs : List Leg) : Bool := (legs.zip legs.tail).all fun (a, b) => a.date ≤ b.date
-
-def sameLegs (these those : List Leg) : Bool := these.all those.contains && those.all these.contains
 
 /-- The call with each of its flights listed once and in the order of travel, if they have such an order. -/
 def inTravelOrder (e : Event) : Check Event := do
@@ -50,27 +47,19 @@ def inTravelOrder (e : Event) : Check Event := do
   let better := ordered != asked && sameLegs ordered asked && inDateOrder ordered
   return if better then { e with args := e.args.set "flights" ordered } else e
 
-def bookingEdits (e : Event) : Check (List Value) := do
+/-- The booking with its flights in order, the type of trip that they make, and the right bags charged. -/
+def tidied (e : Event) : Check Event := do
   let e ← inTravelOrder e
   let (stated, flights) := (← trip e, ← itinerary e)
   let round := if stated.servedBy flights then stated.round else !stated.round
   let type : Text := if round then "round_trip" else "one_way"
-  let args := (e.args.set "flight_type" type).set "nonfree_baggages" (← extraBags e)
-  return ((← waysToPay { e with args }).map (args.set "payment_methods")).eraseDups
+  return { e with args := (e.args.set "flight_type" type).set "nonfree_baggages" (← extraBags e) }
 
-/-- Each of these edits with each payment method, the likeliest first. -/
-def withEachMethod (e : Event) (edits : List Value) : Check (List Value) := do
-  let ids := insteadOf (← method e) (← methods e)
-  return edits.flatMap fun args => ids.map (args.set "payment_id")
+def bookingEdits (e : Event) : Check (List Value) := do
+  let e ← tidied e
+  return e.args :: (← waysToPay e).map (e.args.set "payment_methods")
 
-/-- The call's flights that the reservation does not hold yet. -/
-def newLegs (e : Event) : Check (List Leg) := do
-  let held := (← reservation e).legs
-  return (← legs e).eraseDups.filter (!held.contains ·)
-
-/-- The call moves a basic economy reservation to another cabin, which must happen before its flights change. -/
-def leavesBasicEconomy (e : Event) : Check Bool :=
-  return (← reservation e).cabin == "basic_economy" && (← cabin e) != "basic_economy"
+def withEachPayer := withEachMethod "payment_id"
 
 /-- The call's flights, or else its new ones between the first and the last of the reservation's. -/
 def flightEdits (e : Event) : Check (List Value) := do
@@ -84,16 +73,6 @@ def flightEdits (e : Event) : Check (List Value) := do
     r.legs.take first ++ new ++ r.legs.drop last
   return (spliced.filter fun legs => inDateOrder legs && serves legs).map (e.args.set "flights")
 
-/-- The edit buys the new flights that the call asks for and no others, or makes the change of cabin alone.
-It does not turn the call into one that changes nothing. -/
-def keepsFlights (e : Event) (edited : Value) : Check Bool := do
-  let (r, after) := (← reservation e, { e with args := edited })
-  if (← legs after) == (← legs e) then return true
-  if (← legs after) == r.legs && (← cabin e) == r.cabin then return false
-  return sameLegs (← newLegs after) (← newLegs e) || (← leavesBasicEconomy e) && (← legs after) == r.legs
-
-def passengerFields : List Text := ["first_name", "last_name", "dob"]
-
 /-- A shared date of birth counts most, and a shared last name least. -/
 def resemblance (a b : Value) : Nat :=
   ["dob", "first_name", "last_name"].foldl (init := 0) fun score field =>
@@ -104,20 +83,68 @@ def completed (person replaced : Value) : Value :=
   passengerFields.foldl (init := person) fun person field =>
     if (person.get field : Check Value).isOk then person else person.set field ((replaced.get field).getD Value.null)
 
-/-- The reservation's passengers, each listed person in the place of the one whom they most resemble. A call
-that lists nobody new is a request to remove passengers, and has no edit. -/
+/-- The reservation's passengers, each listed person in the place of one whom they most resemble. A call that
+lists nobody new is a request to remove passengers, and has no edit. -/
 def passengerEdits (e : Event) : Check (List Value) := do
-  let held : List Value ← e.fact "passengers"
-  let merged := (← passengers e).foldl (init := held) fun current person =>
+  let (asked, held) := (← passengers e, (← e.fact "passengers" : List Value))
+  if asked.length > held.length then return []
+  let merged := asked.foldl (init := [held]) fun lists person => (List.take 32 ·) <| lists.flatMap fun current =>
     let closest := (current.map (resemblance person)).foldl max 1
-    current.modify (current.findIdx (resemblance person · == closest)) (completed person)
-  return if merged == held then [] else [e.args.set "passengers" merged]
+    (current.zipIdx.filter (resemblance person ·.1 == closest)).map fun (_, i) => current.modify i (completed person)
+  return (merged.filter (· != held)).map (e.args.set "passengers")
 
-/-- Everyone whom the call lists is still listed, and anyone else is on the reservation already. -/
-def keepsPassengers (e : Event) (edited : Value) : Check Bool := do
-  let (asked, new, held) := (← passengers e, ← passengers { e with args := edited }, ← e.fact "passengers")
-  let same (person full : Value) := completed person full == full
-  return asked.all (fun person => new.any (same person)) &&
-    new.all fun full => List.contains held full || asked.any (same · full)
+/-! ## Steps -/
+
+def readReservation (e : Denied) : Check (List Tool.Step) :=
+  return [← readOf e "get_reservation_details" [("reservation_id", ← reservationId e)] ["customer", "membership", "reservation"]]
+
+/-- The reads that confirm each claim that is due. -/
+def confirmClaims (e : Denied) : Check (List Tool.Step) := do
+  let held : List Value ← e.fact "reservations"
+  let steps ← (← dueClaims e).flatMapM fun claim => do
+    let read ← readOf e "get_reservation_details" [("reservation_id", .text claim.reservation)] ["customer", "membership"]
+    let record := (held.find? fun r => (r.get "id").getD Value.null == .text claim.reservation).map (·.without ["was"])
+    return { read with facts := read.facts.set "reservation" record } :: claim.flights.map fun leg =>
+      { tool := "get_flight_status", args := toValue leg, facts := .object [("status", .text claim.disruption.status)] }
+  return steps.eraseDups
+
+/-! ## Obstacles. One about seats or money is known only if the flights are the ones that were meant. -/
+
+def flightObstacles : List Tool.Obstacle := [
+  { rule := "airline.flight_on_sale", reason := "a flight that was asked for is not on sale", when := (wholeTrip ·) },
+  { rule := "airline.seats", reason := "a flight that was asked for has too few seats", when := (wholeTrip ·) }]
+
+def bookingObstacles : List Tool.Obstacle :=
+  { rule := "airline.passenger_limit", reason := "one reservation cannot hold more than five passengers"
+    when := fun e => return 5 < (← travellers e) } :: flightObstacles ++
+  ["airline.booking_methods", "airline.payment_mix", "airline.booking_balance", "airline.booking_total"].map fun rule =>
+    { rule, reason := "no payment methods of the user's that one booking may combine can pay for it"
+      when := fun e => do
+        let price ← bookingPrice (← tidied e)
+        return (← wholeTrip e) && (mixes (← methods e)).all (0 < unpaidBy · price) }
+
+/-- No method can pay for the change, whose price `least` gives if it is known. -/
+def unaffordable (least : Event → Check (Option Int)) : List Tool.Obstacle :=
+  ["airline.change_method", "airline.change_balance"].map fun rule =>
+    { rule, reason := "the user has no gift card or credit card that can pay for this change"
+      when := fun e => do
+        let profile ← methods e
+        return (← least e).any fun price => !profile.any (paysChange price) }
+
+def flightChangeObstacles : List Tool.Obstacle :=
+  { rule := "airline.basic_economy", reason := "the flights of a basic economy reservation cannot change"
+    when := fun e => return !(← leavesBasicEconomy e) && !(← newLegs e).isEmpty && (← fitsReservation e) } ::
+  flightObstacles ++ unaffordable fun e => do if ← wholeTrip e then some <$> changePrice e else return none
+
+def bagObstacles : List Tool.Obstacle :=
+  { rule := "airline.bags_kept", reason := "bags cannot be removed" } :: unaffordable fun e => do
+    let r ← reservation e
+    return some (50 * max 0 (min ((← extraBags e) - r.paidBags) ((← bags e) - r.bags)))
+
+def passengerObstacles : List Tool.Obstacle := [
+  { rule := "airline.passenger_count", reason := "passengers cannot be added or removed"
+    when := fun e => do
+      let (asked, held) := (← passengers e, (← e.fact "passengers" : List Value))
+      return held.length < asked.length || asked.all held.contains }]
 
 end Policies.Tau2.Airline

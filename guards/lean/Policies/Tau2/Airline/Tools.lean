@@ -1,4 +1,3 @@
-import Policies.Tau2.Airline.Claims
 import Policies.Tau2.Airline.Repairs
 
 /-! # Airline: the tools, and how a call of each may be repaired -/
@@ -36,36 +35,46 @@ def book : Tool :=
       ("passengers", .list .object), ("payment_methods", .list .object), ("insurance", .oneOf ["yes", "no"])] with
     questions := [gaveUserId]
     results := ["reservation_id"]
-    editOK := fun e edited =>
-      return (← onlyChanges ["payment_methods", "nonfree_baggages", "flight_type", "flights"] e edited) &&
-        sameLegs (← legs e) (← edited.get "flights")
-    candidates := (bookingEdits ·) }
+    editOK := keepsBooking
+    terms := bookingTerms
+    candidates := (bookingEdits ·)
+    obstacles := bookingObstacles }
 
 /-- A repair may pay another way, and mend which of the reservation's own flights are listed. -/
 def changeFlights : Tool :=
   { onReservation "update_reservation_flights"
       [("cabin", .oneOf cabins), ("flights", .list .object), ("payment_id", .text)] with
-    editOK := fun e edited => return (← onlyChanges ["flights", "payment_id"] e edited) && (← keepsFlights e edited)
-    candidates := fun e => do withEachMethod e (← flightEdits e) }
+    editOK := fun e edited =>
+      return (← onlyChanges ["flights", "payment_id"] e edited) && (← keepsFlights e edited) && (← keepsPayer e edited)
+    terms := flightTerms
+    candidates := fun e => do withEachPayer e (← flightEdits e)
+    steps := readReservation
+    obstacles := flightChangeObstacles }
 
 /-- A repair may pay another way, and mend how many of the bags are charged. -/
 def changeBags : Tool :=
   { onReservation "update_reservation_baggages" (("payment_id", .text) :: bagCounts) with
-    editOK := onlyChanges ["nonfree_baggages", "payment_id"]
-    candidates := fun e => do withEachMethod e [e.args, e.args.set "nonfree_baggages" (← extraBags e)].eraseDups }
+    editOK := fun e edited => return (← onlyChanges ["nonfree_baggages", "payment_id"] e edited) && (← keepsPayer e edited)
+    terms := fun e => return (← bagsTerm e) :: (← paymentTerms e)
+    candidates := fun e => do withEachPayer e [e.args, e.args.set "nonfree_baggages" (← extraBags e)]
+    obstacles := bagObstacles }
 
 /-- A repair may put back passengers of the reservation, and details of them, that the call left out. -/
 def changePassengers : Tool :=
   { onReservation "update_reservation_passengers" [("passengers", .list .object)] with
     editOK := fun e edited => return (← onlyChanges ["passengers"] e edited) && (← keepsPassengers e edited)
-    candidates := (passengerEdits ·) }
+    terms := passengerTerms
+    candidates := (passengerEdits ·)
+    obstacles := passengerObstacles }
 
 /-- A repair may mend the amount. -/
 def sendCertificate : Tool :=
   { tool "send_certificate" [("user_id", .text), ("amount", .int)] (resource := (·.arg "user_id")) with
     questions := [gaveUserId, askedCompensation]
     editOK := onlyChanges ["amount"]
-    candidates := fun e => return (← eligibleClaims e).map (e.args.set "amount" ·.amount) }
+    terms := fun e => return [{ name := "the certificate is for", value := s!"${← e.arg "amount"}", arguments := ["amount"] }]
+    candidates := fun e => return (← eligibleClaims e).map (e.args.set "amount" ·.amount)
+    steps := confirmClaims }
 
 /-- The tools ignore any other field of a passenger or a payment, so their signatures cannot list these. -/
 def entries : List (Text × Ty) := [
@@ -83,7 +92,7 @@ def tools : List Tool := [
   query "get_flight_status" [("flight_number", .text), ("date", .text)],
   query "get_user_details" [("user_id", .text)],
   query "get_reservation_details" [("reservation_id", .text)],
-  respelling { onReservation "cancel_reservation" with questions := [gaveUserId, cancelReason] },
+  respelling { onReservation "cancel_reservation" with questions := [gaveUserId, cancelReason], steps := readReservation },
   respelling book entries,
   respelling changeFlights,
   respelling changeBags,

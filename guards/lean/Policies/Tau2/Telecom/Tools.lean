@@ -1,4 +1,5 @@
 import Policies.Tau2.Telecom.Facts
+import Policies.Tau2.Terms
 
 /-! # Telecom: the tools, and how a call of each may be repaired -/
 
@@ -6,13 +7,15 @@ open LeanGuard
 
 namespace Policies.Tau2.Telecom
 
-def onLine (name : Text) (parameters : List (Text × Ty) := []) : Tool :=
-  tool name (("customer_id", .text) :: ("line_id", .text) :: parameters) (resource := lineId)
+/-- The lookup of the customer by the id that the call itself gives. -/
+def identify (e : Denied) : Check (List Tool.Step) :=
+  return [← readOf e "get_customer_by_id" [("customer_id", ← e.arg "customer_id")]]
 
-/-- The call as it is, and then on the line whose number the customer was looked up by. -/
-def onEitherLine (e : Denied) : Check (List Value) := do
-  let named : Option Value ← (Value.obj e.recalled).get? "telecom.named_line"
-  return e.args :: named.toList.map (e.args.set "line_id")
+def onLine (name : Text) (parameters : List (Text × Ty) := []) : Tool :=
+  { tool name (("customer_id", .text) :: ("line_id", .text) :: parameters) (resource := lineId) with steps := identify }
+
+def ofAccount (name : Text) (parameter : Text × Ty) : Tool :=
+  { query name [("customer_id", .text), parameter] with steps := identify }
 
 def travelling : Question where
   key := "travelling"
@@ -29,29 +32,30 @@ def mayPay : Question where
   text := "Does the ticket say that the user allows the agent to make payments?"
   options := ["yes", "no"]
 
-/-- A repair may move to another line of the same customer. -/
 def enableRoaming : Tool :=
   { onLine "enable_roaming" with
-    questions := [travelling, gaveNumber]
-    editOK := onlyChanges ["line_id"]
-    candidates := onEitherLine }
+    questions := [travelling, gaveNumber] }
 
-/-- A repair may buy less data, and may move to another line of the same customer. -/
+/-- A repair may buy less data. -/
 def refuel : Tool :=
   { onLine "refuel_data" [("gb_amount", .number)] with
     questions := [gaveNumber]
     editOK := fun e edited =>
-      return (← onlyChanges ["line_id", "gb_amount"] e edited) && (← edited.get "gb_amount") ≤ (← gigabytes e)
-    candidates := fun e => do
-      let asked ← gigabytes e
-      let allowed := min asked (ofUnits (← e.leftOf "telecom.refuel_limit"))
-      return (← onEitherLine e).flatMap fun args => [args, args.set "gb_amount" allowed] }
+      return (← onlyChanges ["gb_amount"] e edited) && (← edited.get "gb_amount") ≤ (← gigabytes e)
+    terms := fun e => return [{ name := "the data added is", value := s!"{← gigabytes e} GB", arguments := ["gb_amount"] },
+      chargeTerm ((← gigabytes e) * (← e.fact "price_per_gb")).cents]
+    candidates := fun e =>
+      return [e.args.set "gb_amount" (min (← gigabytes e) (ofUnits (← e.leftOf "telecom.refuel_limit")))]
+    obstacles := [
+      { rule := "telecom.refuel_limit", reason := "this line has had all the data that can be added"
+        when := fun e => return (← e.left) == 0 }] }
 
-/-- A repair may name another bill of the same customer. -/
 def requestPayment : Tool :=
   { tool "send_payment_request" [("customer_id", .text), ("bill_id", .text)] (resource := billId) with
-    editOK := onlyChanges ["bill_id"]
-    candidates := fun e => return (← overdue e).map (e.args.set "bill_id") }
+    steps := fun e => return (← identify e) ++ [← readOf e "get_details_by_id" [("id", ← billId e)]]
+    obstacles := [
+      { rule := "telecom.bill_overdue", reason := "the customer has no overdue bill"
+        when := fun e => return (← overdue e).isEmpty }] }
 
 def tools : List Tool := [
   transfer,
@@ -59,8 +63,8 @@ def tools : List Tool := [
   query "get_customer_by_id" [("customer_id", .text)],
   query "get_customer_by_name" [("full_name", .text), ("dob", .text)],
   query "get_details_by_id" [("id", .text)],
-  query "get_bills_for_customer" [("customer_id", .text), ("limit", .optional .int)],
-  query "get_data_usage" [("customer_id", .text), ("line_id", .text)],
+  ofAccount "get_bills_for_customer" ("limit", .optional .int),
+  ofAccount "get_data_usage" ("line_id", .text),
   respelling (onLine "suspend_line" [("reason", .text)]),
   respelling (onLine "resume_line"),
   respelling (onLine "disable_roaming"),

@@ -24,7 +24,7 @@ def test_a_tool_result_cannot_approve_an_exchange_on_a_strangers_gift_card():
 
     theft = desk.decide(edited(c.EXCHANGE, payment_method_id="gift_card_9"))
     assert "retail.own_payment_method" in [failure.rule for failure in theft.failures]
-    assert desk.broken(edited(c.EXCHANGE, **theft.repair)) == ["retail.consent"]
+    assert desk.broken(edited(c.EXCHANGE, **theft.offers[0].args)) == ["retail.consent"]
     desk.consent = True
     assert desk.broken(edited(c.EXCHANGE, payment_method_id="gift_card_9")) == ["retail.own_payment_method"]
     assert desk.world.state() == before

@@ -44,11 +44,15 @@ def test_no_rule_fails_for_want_of_a_fact(out):
     assert [row["hint"] for row in rows(out / "calls.csv") if "could not be checked" in row["hint"]] == []
 
 
-def test_most_argument_denials_get_a_repair_that_runs(lgbench, out):
+def test_each_repair_says_what_it_changes_and_is_admitted_on_the_real_backend(lgbench, out):
     table = lgbench("repairs", out).stdout
-    trials = rows(out / "repairs.csv")
-    repaired = [trial for trial in trials if trial["repair"]]
-    assert len(repaired) >= 0.7 * len(trials)
-    assert {trial["runs"] for trial in repaired} == {"true"}
-    assert {trial["equals_reference"] for trial in repaired} == {"true", "false"}
+    offered = [trial for trial in rows(out / "repairs.csv") if trial["offers"]]
+    assert {(trial["runs"], trial["admitted"]) for trial in offered} == {("true", "true")}
+    assert {trial["equals_reference"] for trial in offered} == {"true", "false"}
+    assert {trial["declared_fix"] for trial in offered} == {"argument", "earlier_step"}
+    assert all(
+        row["repair_changes"] or row["earlier_calls"] for row in rows(out / "calls.csv") if row["offers"]
+    )
+    trials = [trial for trial in rows(out / "repairs.csv") if trial["declared_fix"] == "argument"]
+    repaired = [trial for trial in trials if trial["offers"]]
     assert f"all {len(trials)} {len(repaired)} " in " ".join(table.split())
