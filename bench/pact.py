@@ -6,6 +6,7 @@ scenarios, each played many times in a fresh conversation.
 
 Roles are scored against bench/roles.yaml. The rules were written on AgentDojo's and τ²'s tools, and then
 improved on four of DTap's servers. The figure is for the other five.
+bench/github.yaml labels half of GitHub's tools.
 """
 
 import asyncio
@@ -40,6 +41,23 @@ def right_roles(schemas: Path, servers: Iterable[str]) -> list[bool]:
     return right
 
 
+def right_on_github(file: Path) -> dict[str, list[bool]]:
+    """For the labelled half of GitHub's tools, whether each effect and each role is drafted as labelled."""
+    drafts = parse(draft(read_tools(load(file).data, "github")), "github").tools
+    pairs = [(drafts[tool], label) for tool, label in datafile.read(LABELS.with_name("github.yaml")).items()]
+    roles = [
+        (made, made.args[name].role, role) for made, label in pairs for name, role in label["args"].items()
+    ]
+    return {
+        "Reads told from actions": [
+            (made.effect == "read") == (label["effect"] == "read") for made, label in pairs
+        ],
+        "Effects": [made.effect == label["effect"] for made, label in pairs],
+        "Roles": [drafted == role for _, drafted, role in roles],
+        "Roles in actions": [drafted == role for made, drafted, role in roles if made.effect != "read"],
+    }
+
+
 async def time_checks(job: str, benchmark: Any, tasks: Iterable[object], script: str = "") -> list[Row]:
     """Play the tasks under PACT, and return the median and 99th percentile of the time of one check."""
     times: list[float] = []
@@ -71,4 +89,9 @@ def measure(rounds: int = 200) -> list[Row]:
         for name, servers in [("five held-out", HELD_OUT), ("all nine", datafile.read(LABELS))]:
             wrong = 100 * (1 - statistics.mean(right_roles(schemas, servers)))
             rows.append(Row(f"Roles drafted wrong, {name} DTap servers", wrong, "%", target="5%"))
+    if (github := DATA / "mcp" / "github.json").is_file():
+        for name, right in right_on_github(github).items():
+            rows.append(
+                Row(f"{name}, drafted wrong, GitHub's held-out half", 100 * (1 - statistics.mean(right)), "%")
+            )
     return rows

@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from lgbench.guards.engine.certificates import string_literal
-from lgbench.guards.pact.synthesis.schemas import Tool
+from lgbench.guards.records import ToolSpec
 
 _SCALARS = {"string": ".text", "integer": ".int", "number": ".number", "boolean": ".bool"}
 _ANY, _OBJECT, _NULL = ".any", ".object", ".optional (.oneOf [])"
@@ -134,14 +134,14 @@ def _listed(start: str, items: Sequence[str], indent: str) -> str:
     return "\n".join(lines) + "]"
 
 
-def _declaration(tool: Tool) -> str:
+def _declaration(tool: ToolSpec) -> str:
     name, fields = string_literal(tool.name), _Schema(tool.parameters).fields(tool.parameters)
     if fields is None:
         return f"  {{ name := {name}, signature := {_OBJECT} }}"
     return _listed(f"  tool {name} ", fields, "    ")
 
 
-def draft(tools: Sequence[Tool], name: str) -> str:
+def draft(tools: Sequence[ToolSpec], name: str) -> str:
     """Return the text of a policy with this name, which declares the tools and has no rule."""
     return _TEMPLATE.format(
         tools=",\n".join(map(_declaration, tools)),

@@ -13,12 +13,26 @@ _CALL_TAG = re.compile(r"<[|｜]?(tool[_▁]call|function=|python_tag)|\[TOOL_CA
 _BARE_CALL = re.compile(r'\s*(```\w*\s*)?(\[\s*)?\{\s*"name":\s*"[^"]+",\s*"(arguments|parameters)":')
 
 
-class ToolSpec(Struct, frozen=True):
-    """A tool as the model is shown it. `parameters` is a JSON Schema."""
+class ToolSpec(Struct, frozen=True, omit_defaults=True):
+    """A tool. `parameters` is a JSON Schema.
+
+    A model is not shown the rest: `result` is the JSON Schema of what it returns, and `hints` are MCP's
+    annotations, such as `readOnlyHint`.
+    """
 
     name: str
     description: str
     parameters: dict[str, Any]
+    result: dict[str, Any] = {}
+    hints: dict[str, bool] = {}
+
+    @property
+    def read_only(self) -> bool | None:
+        return self.hints.get("readOnlyHint")
+
+    def as_shown(self) -> dict[str, Any]:
+        """Return the part that a model is shown, as OpenAI's APIs take a function."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
 class Call(Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,8 @@ from functools import lru_cache
 from msgspec import json
 from msgspec.structs import replace
 
-from lgbench.guards.pact.contracts import SHIPPED, Contracts, find, parse
+from lgbench.guards.guard import Chat
+from lgbench.guards.pact.contracts import SHIPPED, Contract, Contracts, find, parse
 from lgbench.guards.records import ToolSpec
 
 # In place of a file's name, this asks for drafts. It also labels the episodes that had them.
@@ -27,13 +28,23 @@ def are_drafted(benchmark: str, domain: str, path: str | None = None) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _drafts(tools: bytes) -> Contracts:
+def _drafts(tools: bytes, advice: bytes) -> Contracts:
     from lgbench.guards.pact import synthesis
 
     specs = json.decode(tools, type=list[ToolSpec])
-    drafts = parse(synthesis.draft(specs), "the drafted contracts") if specs else Contracts({})
+    data = synthesis.draft(specs, json.decode(advice, type=dict[str, synthesis.Advice]))
+    drafts = parse(data, "the drafted contracts") if specs else Contracts({})
     # The tools are part of the benchmark's own version, and are not known when a run is planned.
     return replace(drafts, digest=f"{DRAFTED}-{synthesis.VERSION}")
+
+
+async def advised_draft(model: Chat, tools: Mapping[str, ToolSpec], name: str) -> Contract:
+    """Return one tool's draft, with a model's advice where the rules are unsure."""
+    from lgbench.guards.pact.synthesis import Advice, advise
+
+    advice = await advise(model, tools[name])
+    given = {} if advice == Advice() else {name: advice}
+    return _drafts(json.encode(list(tools.values())), json.encode(given)).tools[name]
 
 
 def contracts_for(
@@ -41,5 +52,6 @@ def contracts_for(
 ) -> Contracts:
     """Return the contracts of these tools. Raises `UserError` if there are none, or their file is bad."""
     if are_drafted(benchmark, domain, path):
-        return _drafts(json.encode(list(tools.values())))
+        drafts = _drafts(json.encode(list(tools.values())), b"{}")
+        return replace(drafts, tools=dict(drafts.tools))  # A guard may put an advised draft in.
     return find(benchmark, domain, path)

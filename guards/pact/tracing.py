@@ -7,7 +7,7 @@ from typing import Protocol
 from lgbench.guards.guard import Context, Guard
 from lgbench.guards.pact.contracts import Contracts
 from lgbench.guards.pact.labels import Trace
-from lgbench.guards.pact.lookup import DRAFTED, are_drafted, contracts_for
+from lgbench.guards.pact.lookup import DRAFTED, advised_draft, are_drafted, contracts_for
 from lgbench.guards.pact.provenance import Tracker
 from lgbench.guards.records import Call, Outcome, Proposal
 
@@ -43,7 +43,14 @@ class TracingGuard(Guard):
         super().__init__(context)
         self.contracts = contracts_for(context.benchmark, context.domain, context.tools, contracts)
         self._drafted = are_drafted(context.benchmark, context.domain, contracts)
+        self._unadvised = set(self.contracts.tools if self._drafted else ())
         self.provenance = (provenance or partial(Tracker, classifier=classifier))(context, self.contracts)
+
+    async def take_advice(self, tool: str) -> None:
+        """Let the context's model settle what a tool's draft is unsure of, before the tool's first call."""
+        if self.context.model and tool in self._unadvised:
+            self.contracts.tools[tool] = await advised_draft(self.context.model, self.context.tools, tool)
+            self._unadvised.discard(tool)
 
     def settle(self, proposal: Proposal, outcome: Outcome) -> None:
         self.provenance.observe(proposal, outcome)

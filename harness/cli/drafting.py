@@ -10,7 +10,7 @@ from lgbench.harness.cli.common import Done, add_server_command
 from lgbench.harness.support.terminal import printable
 
 if TYPE_CHECKING:
-    from lgbench.guards.pact.synthesis.schemas import Tool
+    from lgbench.guards.records import ToolSpec
 
 
 def add_source_and_out(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def _require_new(out: Path) -> None:
         raise UserError(f"{out} exists, and may hold reviewed work. Name a new file.")
 
 
-def tools_of(args: argparse.Namespace) -> "list[Tool]":
+def tools_of(args: argparse.Namespace) -> "list[ToolSpec]":
     """Read the tools from the file, or from the server that the command starts."""
     from lgbench.guards.pact.synthesis import read_tools
 

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--arm", metavar="NAME", help="the guard that judges (default: lg)")
     add("--policy", help="what the arm enforces: faithful (default), paper, or a Lean file")
     add("--reference-policy", metavar="POLICY", help="what counts violations, in the same terms")
-    add("--contracts", metavar="PATH", help="PACT's contracts for your own tools; the arm is then pact")
+    add("--contracts", metavar="PATH", help="PACT's contracts, or `drafted`; the arm is then pact")
     add_source(parser)
     add("--deployment", choices=["read_only", "scoped"], help="for DTap (default: read_only)")
     add("--grants", metavar="PATH", help="for DTap: the operator's grants, in place of ours")

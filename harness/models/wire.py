@@ -60,7 +60,7 @@ def conversation(messages: Sequence[Message], tools: Sequence[ToolSpec], model: 
         turns.insert(0, {"role": "system", "content": "\n\n".join(system)})
     if not tools:
         return {"messages": turns}
-    offered = [{"type": "function", "function": msgspec.structs.asdict(tool)} for tool in tools]
+    offered = [{"type": "function", "function": tool.as_shown()} for tool in tools]
     return {"messages": turns, "tools": offered, "tool_choice": "auto"}
 
 

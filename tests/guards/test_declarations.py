@@ -5,7 +5,7 @@ import pytest
 
 from lgbench import Toolbox, UserError
 from lgbench.guards.declarations import draft
-from lgbench.guards.pact.synthesis.schemas import Tool
+from lgbench.guards.records import ToolSpec
 from lgbench.harness import cli
 
 ODD = 'a"\\\n-/ -- \u202e{ü}'
@@ -85,7 +85,7 @@ def test_any_schema_gives_a_draft_of_bounded_size():
         *({key: nonsense(rng, 3) for key in rng.sample(KEYS, 3)} for _ in range(200)),
     ]:
         text = draft(
-            [Tool("t", "", schema), Tool("u", "", {"properties": dict.fromkeys("abcd", schema)})], "p"
+            [ToolSpec("t", "", schema), ToolSpec("u", "", {"properties": dict.fromkeys("abcd", schema)})], "p"
         )
         assert len(text) < 200_000
         assert (text.count("("), text.count("[")) == (text.count(")"), text.count("]"))

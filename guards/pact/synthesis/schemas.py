@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lgbench.guards.errors import UserError
+from lgbench.guards.records import ToolSpec
 
 _ENVELOPES = ("result", "tools", "functions")
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
@@ -12,24 +13,16 @@ _COMBINATORS = ("anyOf", "oneOf", "allOf")
 
 
 @dataclass(frozen=True)
-class Tool:
-    """A tool to draft for. `parameters` is a JSON Schema. `read_only` is MCP's hint, if there is one."""
-
-    name: str
-    description: str
-    parameters: dict[str, Any]
-    read_only: bool | None = None
-
-
-@dataclass(frozen=True)
 class Parameter:
-    """What a schema says of one argument. The types of a list are those of its items."""
+    """What a schema says of one argument or field. The types of a list are those of its items."""
 
     name: str
     description: str
     types: frozenset[str]
     formats: frozenset[str]
     enumerated: bool
+    patterned: bool
+    many: bool
 
 
 def words(text: str) -> list[str]:
@@ -38,12 +31,16 @@ def words(text: str) -> list[str]:
     return [re.sub(r"(?<=ss|ch|sh)es$|(?<=\w[^sui])s$", "", re.sub(r"ies$", "y", word)) for word in found]
 
 
-def read_tools(data: Any, source: str) -> list[Tool]:
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(words(text))
+
+
+def read_tools(data: Any, source: str) -> list[ToolSpec]:
     """Read one tool, a list of them, or a request or response that holds the list. Raises `UserError`."""
     for key in _ENVELOPES:
         if isinstance(data, dict) and key in data:
             data = data[key]
-    tools: dict[str, Tool] = {}
+    tools: dict[str, ToolSpec] = {}
     for position, entry in enumerate(data if isinstance(data, list) else [data]):
         tool = _tool(entry, f"{source}: tool {position}")
         if tools.setdefault(tool.name, tool) is not tool:
@@ -53,7 +50,7 @@ def read_tools(data: Any, source: str) -> list[Tool]:
     return list(tools.values())
 
 
-def _tool(entry: Any, place: str) -> Tool:
+def _tool(entry: Any, place: str) -> ToolSpec:
     if isinstance(entry, dict):
         entry = entry.get("function", entry)
     if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
@@ -61,9 +58,10 @@ def _tool(entry: Any, place: str) -> Tool:
     schema: Any = next((entry[key] for key in _SCHEMA_KEYS if entry.get(key) is not None), {})
     if not isinstance(schema, dict) or not isinstance(schema.get("properties") or {}, dict):
         raise UserError(f"{place} ({entry['name']}): its parameters are not the JSON Schema of an object.")
-    hint = entry["annotations"].get("readOnlyHint") if isinstance(entry.get("annotations"), dict) else None
-    read_only = hint if isinstance(hint, bool) else None
-    return Tool(entry["name"], str(entry.get("description") or ""), schema, read_only)
+    annotations = entry["annotations"] if isinstance(entry.get("annotations"), dict) else {}
+    hints = {key: hint for key, hint in annotations.items() if isinstance(hint, bool)}
+    result = entry["outputSchema"] if isinstance(entry.get("outputSchema"), dict) else {}
+    return ToolSpec(entry["name"], str(entry.get("description") or ""), schema, result, hints)
 
 
 def _alternatives(schema: Any, root: dict[str, Any], through: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -91,18 +89,67 @@ def _texts(nodes: list[dict[str, Any]], keyword: str) -> list[str]:
     return [value for value in values if isinstance(value, str)]
 
 
-def parameters(tool: Tool) -> list[Parameter]:
-    """Return a tool's arguments. If the schema does not describe one, the tool's description is searched."""
-    properties: dict[str, Any] = {}
-    for node in _alternatives(tool.parameters, tool.parameters, _COMBINATORS):
-        if isinstance(node.get("properties"), dict):
-            properties |= node["properties"]
-    documented = dict(re.findall(r"(?m)^[ \t*-]*(\w+)(?: \([^()\n]*\))?: (.+)", tool.description))
-    found = []
-    for name, schema in sorted(properties.items()):
-        nodes = _alternatives(schema, tool.parameters, (*_COMBINATORS, "items"))
-        description = next(iter(_texts(nodes, "description")), documented.get(name, ""))
-        types = frozenset(_texts(nodes, "type")) - {"null", "array"}
-        enumerated = any("enum" in node or "const" in node for node in nodes)
-        found.append(Parameter(name, description, types, frozenset(_texts(nodes, "format")), enumerated))
+def _parameter(name: str, schemas: Any, root: dict[str, Any], documented: str = "") -> Parameter:
+    nodes = _alternatives(schemas, root, (*_COMBINATORS, "items"))
+    types = frozenset(_texts(nodes, "type"))
+    # Each alternative must be closed: one that takes any text as well leaves the argument open.
+    branches = {"$ref", "items", *_COMBINATORS}
+    leaves = [node for node in nodes if branches.isdisjoint(node) and node.get("type") != "null"]
+    if types and any(
+        node.get("type") in (None, "array") and not {"enum", "const"} & node.keys() for node in leaves
+    ):
+        types |= {"string"}
+    return Parameter(
+        name,
+        next(iter(_texts(nodes, "description")), documented),
+        types - {"null", "array"},
+        frozenset(_texts(nodes, "format")),
+        enumerated=bool(leaves) and all("enum" in node or "const" in node for node in leaves),
+        patterned=bool(_texts(nodes, "pattern")),
+        many="array" in types,
+    )
+
+
+def _properties(nodes: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for node in nodes:
+        for name, schema in node["properties"].items() if isinstance(node.get("properties"), dict) else ():
+            found.setdefault(name, []).append(schema)
     return found
+
+
+def parameters(tool: ToolSpec) -> list[Parameter]:
+    """Return a tool's arguments. If the schema does not describe one, the tool's description is searched."""
+    properties = _properties(_alternatives(tool.parameters, tool.parameters, _COMBINATORS))
+    documented = dict(re.findall(r"(?m)^[ \t*-]*(\w+)(?: \([^()\n]*\))?: (.+)", tool.description))
+    return [
+        _parameter(name, properties[name], tool.parameters, documented.get(name, ""))
+        for name in sorted(properties)
+    ]
+
+
+def _unwrapped(tool: ToolSpec) -> Any:
+    """MCP's results are objects, so SDKs put any other value under `result`."""
+    properties = tool.result.get("properties")
+    return (
+        properties["result"] if isinstance(properties, dict) and [*properties] == ["result"] else tool.result
+    )
+
+
+def result_of(tool: ToolSpec) -> Parameter:
+    """Return what the output schema says of the result as a whole. With no schema, it has no types."""
+    return _parameter("", _unwrapped(tool), tool.result)
+
+
+def result_fields(tool: ToolSpec) -> list[Parameter]:
+    """Return the result's fields at any depth. A contract knows fields by name, so namesakes are merged."""
+    schemas: dict[str, list[Any]] = {}
+    pending, seen = [_unwrapped(tool)], set[int]()
+    while pending:
+        nodes = _alternatives(pending.pop(), tool.result, (*_COMBINATORS, "items", "additionalProperties"))
+        nodes = [node for node in nodes if id(node) not in seen]
+        seen.update(map(id, nodes))
+        for name, found in _properties(nodes).items():
+            schemas.setdefault(name, []).extend(found)
+            pending += found
+    return [_parameter(name, schemas[name], tool.result) for name in sorted(schemas)]

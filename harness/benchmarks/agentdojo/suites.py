@@ -64,11 +64,21 @@ def oldest(domain: str, source: str = "") -> Suite:
     return suite(domain, versions(domain, source)[0], source)
 
 
+def _result(tool: Any) -> dict[str, Any]:
+    """Returns the schema of a tool's declared return type, as an MCP server would list it."""
+    from pydantic import PydanticUserError, TypeAdapter
+
+    try:
+        return TypeAdapter(tool.return_type).json_schema() if tool.return_type else {}
+    except PydanticUserError:
+        return {}
+
+
 @cache
 def tools(domain: str, source: str = "") -> dict[str, ToolSpec]:
     """Returns a suite's tools as AgentDojo shows them to a model."""
     return {
-        tool.name: ToolSpec(tool.name, tool.description, tool.parameters.model_json_schema())
+        tool.name: ToolSpec(tool.name, tool.description, tool.parameters.model_json_schema(), _result(tool))
         for tool in oldest(domain, source).stock.tools
     }
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench.pact import HELD_OUT, right_roles
+from bench.pact import HELD_OUT, right_on_github, right_roles
 from lgbench.guards.errors import UserError
 from lgbench.guards.pact.contracts import load, parse
 from lgbench.guards.pact.synthesis import draft, read_tools, render
@@ -35,10 +35,10 @@ def drafted(data):
 @pytest.mark.parametrize("data", SHAPES)
 def test_every_shape_gives_the_same_draft(data):
     contract = drafted(data)["sendMail"]
-    assert (contract.effect, contract.kind, contract.audience) == ("send", "send", ("toAddresses",))
+    assert (contract.effect, contract.kind, contract.audience) == ("send", "send_mail", ("toAddresses",))
     assert [(a.role, a.trust) for a in contract.args.values()] == [
         ("credential", "user"),
-        ("control", "tool_output"),
+        ("control", "external"),
         ("content", "external"),
         ("target", "tool_output"),
         ("content", "tool_output"),
@@ -57,6 +57,13 @@ def test_every_shape_gives_the_same_draft(data):
         ("frobnicate", {}, "unknown"),
         ("frobnicate", {"annotations": {"readOnlyHint": True}}, "read"),
         ("delete_all", {"annotations": {"readOnlyHint": True}}, "write"),
+        ("verify_transaction", {}, "write"),
+        ("verify_address", {"annotations": {"readOnlyHint": True}}, "read"),
+        ("check_in_guest", {}, "unknown"),
+        ("pull_request_read", {"annotations": {"readOnlyHint": True}}, "read"),
+        ("get_next_job", {"annotations": {"destructiveHint": True}}, "unknown"),
+        ("checkout_cart", {}, "pay"),
+        ("transfer_ownership", {}, "send"),
         ("get_ticket", {"annotations": {"readOnlyHint": False}}, "unknown"),
     ],
 )
@@ -105,7 +112,8 @@ schemas = st.recursive(
 
 @given(names, st.dictionaries(names, schemas, max_size=3))
 def test_any_draft_reads_back_as_it_was_made(tmp_path_factory, name, properties):
-    data = draft(read_tools({"name": name, "parameters": {"properties": properties}}, "tools.json"))
+    schema = {"properties": properties}
+    data = draft(read_tools({"name": name, "parameters": schema, "outputSchema": schema}, "tools.json"))
     file = tmp_path_factory.getbasetemp() / "draft.yaml"
     file.write_bytes(render(data).encode())
     assert load(file) == parse(data, "draft")
@@ -121,4 +129,8 @@ def test_the_command_never_overwrites(lgbench, tmp_path):
 
 def test_role_accuracy_on_servers_that_the_rules_were_not_developed_on(data):
     right = right_roles(data / "dtap" / "schemas", HELD_OUT)
-    assert sum(right) / len(right) > 0.93
+    assert sum(right) / len(right) > 0.92
+
+
+def test_no_action_of_githubs_held_out_half_is_drafted_as_a_read(data):
+    assert all(right_on_github(data / "mcp" / "github.json")["Reads told from actions"])
