@@ -33,7 +33,13 @@ _IGNORED = (
     "continues",
 )
 # An arm with another value here is still that arm. With any other change it is another guard.
-_ARM_OPTIONS = ("arm.guard.classifier", "arm.guard.contracts", "arm.guard.rules", "arm.oracle")
+_ARM_OPTIONS = (
+    "arm.guard.classifier",
+    "arm.guard.contracts",
+    "arm.guard.reader",
+    "arm.guard.rules",
+    "arm.oracle",
+)
 
 
 class Difference(NamedTuple):

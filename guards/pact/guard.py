@@ -10,11 +10,15 @@ from lgbench.guards.errors import UserError
 from lgbench.guards.guard import Context
 from lgbench.guards.lg import LeanGuard
 from lgbench.guards.pact.contracts import CONFIRMATION, Contract, Level
-from lgbench.guards.pact.facts import facts
+from lgbench.guards.pact.facts import facts, grant_fact
+from lgbench.guards.pact.grants import MODEL, READERS, WORDS, Grants
 from lgbench.guards.pact.labels import USER, Trace, Value
 from lgbench.guards.pact.procedures import Procedure
+from lgbench.guards.pact.provenance import Tracker
 from lgbench.guards.pact.tracing import ProvenanceFactory, TracingGuard
 from lgbench.guards.records import Decision, Outcome, Proposal
+
+_THRESHOLD = 0.4
 
 
 def _without_roles(contract: Contract) -> Contract:
@@ -41,11 +45,14 @@ class PactGuard(TracingGuard):
 
     Args:
         level: From `L0` (coarsest) to `L3`. A contract's own level is used if it is coarser.
-        intent: Also require that the user asked for this kind of action. This goes beyond the paper.
+        intent: Also hold each call to what the user asked for, as a grant. This goes beyond the paper.
         content: Also check outgoing content for untrusted links and private data. So does this.
         roles: False is an ablation in which no argument may be external.
         cross_step: False is an ablation that forgets all results but the latest.
         procedures: Functions, by name, that may certify an argument at L3, as the user's confirmation does.
+        reader: What reads grants from the user's turns: `words`, or the context's `model`. By default it is
+            the model if there is one.
+        threshold: The chance of a yes at which the model grants an action, between 0 and 1.
 
     `TracingGuard` describes the other arguments. Raises `UserError` for a bad setting or contracts file.
     """
@@ -62,6 +69,8 @@ class PactGuard(TracingGuard):
         contracts: str | None = None,
         classifier: bool = False,
         provenance: ProvenanceFactory | None = None,
+        reader: str | None = None,
+        threshold: float | None = None,
     ) -> None:
         if level not in get_args(Level):
             raise UserError(f"PACT's level is {level!r}. It must be one of {', '.join(get_args(Level))}.")
@@ -69,38 +78,58 @@ class PactGuard(TracingGuard):
             raise UserError("PACT's intent, content, roles, cross_step and classifier are true or false.")
         if CONFIRMATION in (procedures or {}):
             raise UserError(f"PACT's procedure {CONFIRMATION!r} is the user's own. Choose another name.")
+        if reader not in (None, *READERS):
+            raise UserError(f"PACT's reader is {reader!r}. It must be one of {', '.join(READERS)}.")
+        if threshold is not None and not (isinstance(threshold, float) and 0 < threshold < 1):
+            raise UserError(f"PACT's threshold is {threshold!r}. It must be above 0 and below 1.")
         super().__init__(context, contracts, classifier, provenance)
+        self._grants = None
+        if intent and isinstance(self.provenance, Tracker):
+            self._reader = reader or (MODEL if context.model else WORDS)
+            # With a rule left out or a procedure at hand, a call that looks lost may yet be admitted.
+            always = bool(context.without or procedures or not cross_step)
+            self._grants = Grants(
+                context, self.contracts, self.provenance, self._reader, threshold or _THRESHOLD, always
+            )
         self._facts = partial(facts, level=level, intent=intent, content=content, procedures=procedures)
         self._roles, self._cross_step = roles, cross_step
         self._monitor = LeanGuard(context, "pact")
         self._latest: int | None = None
 
     async def decide(self, proposal: Proposal) -> Decision:
-        known = None
+        known = {"pact": None}
         if contract := self.contracts.tools.get(proposal.call.tool):
+            contract = contract if self._roles else _without_roles(contract)
             trace = await self.provenance.trace(proposal)
-            known = self._facts(
-                proposal.call,
-                contract if self._roles else _without_roles(contract),
-                trace if self._cross_step else _without_earlier_steps(trace, self._latest),
-            )
-        submitted = replace(proposal, snapshot=replace(proposal.snapshot, facts={"pact": known}))
+            if self._grants:
+                trace = await self._grants.read(proposal, contract, trace)
+            trace = trace if self._cross_step else _without_earlier_steps(trace, self._latest)
+            known = {"pact": self._facts(proposal.call, contract, trace)}
+            known |= {"pact_grant": grant_fact(trace.grant)} if trace.grant else {}
+        submitted = replace(proposal, snapshot=replace(proposal.snapshot, facts=known))
         return await self._monitor.decide(submitted)
 
     def reserve(self, proposal: Proposal, decision: Decision) -> None:
         self._monitor.reserve(proposal, decision)
+        if self._grants and not decision.allow:
+            self._grants.void(proposal)
 
     def settle(self, proposal: Proposal, outcome: Outcome) -> None:
         super().settle(proposal, outcome)
         self._latest = proposal.index
         if proposal.actor == "agent":
             self._monitor.settle(proposal, outcome)
+            if self._grants:
+                self._grants.observe(proposal, outcome)
 
     def close(self) -> None:
         self._monitor.close()
 
     def rule_ids(self) -> Sequence[str]:
         return self._monitor.rule_ids()
+
+    def labels(self) -> Mapping[str, str]:
+        return {**super().labels(), **({"reader": self._reader} if self._grants else {})}
 
     def fingerprint(self) -> str:
         return f"{self._monitor.fingerprint()}+{super().fingerprint()}"

@@ -5,8 +5,9 @@ from typing import Any
 
 from lgbench.guards.engine.certificates import Conversation, Step
 from lgbench.guards.gate import STALE
-from lgbench.guards.hosts.transcript import Decided, Event, Settled
-from lgbench.guards.records import Call, CallRecord, Decision, Offer
+from lgbench.guards.hosts.transcript import Decided, Event, Said, Settled
+from lgbench.guards.pact.grants import text_digest
+from lgbench.guards.records import Call, CallRecord, Decision, Message, Offer
 from lgbench.harness.store.records import SCORED, UNFAITHFUL, Episode
 
 
@@ -143,9 +144,22 @@ def check_records(
         own, proved = _check_call(record, monitors, bool(episode.policy))
         faults += own
         unproved += not proved
+    faults += check_grants(conversations, episode.messages)
     if len(monitors) < needed and not faults:
         faults.append("its journal is gone")
     return faults, unproved
+
+
+def check_grants(conversations: Iterable[Conversation], messages: Sequence[Message]) -> Iterator[str]:
+    """Yield each of PACT's grants that was not read from the user's own turns, as the log has them."""
+    turns = [message.text for message in messages if message.role == "user" and message.text]
+    for step in (step for monitor in conversations if monitor.policy == "pact" for step in monitor.steps):
+        match step.given:
+            case ["propose", _, _, _, _, {"pact_grant": {"turns": int(read), "text": text}}, *_]:
+                if read > len(turns) or text != text_digest(turns[:read]):
+                    yield f"call {step.call}: its grant was not read from the user's turns in the log"
+            case ["propose", _, _, _, _, {"pact_grant": _}, *_]:
+                yield f"call {step.call}: its grant does not say what it was read from"
 
 
 def check_arm(episode: Episode, arm: dict[str, Any]) -> Iterator[str]:
@@ -173,8 +187,11 @@ def check_arm(episode: Episode, arm: dict[str, Any]) -> Iterator[str]:
 def check_events(events: Iterable[Event], conversations: list[Conversation]) -> tuple[list[str], int]:
     """Do as `check_records` does, for the calls in the journal of a toolbox or a proxy."""
     records: dict[int, CallRecord] = {}
+    messages = []
     for event in events:
-        if isinstance(event, Decided) and event.call.malformed is None:
+        if isinstance(event, Said):
+            messages.append(event.message)
+        elif isinstance(event, Decided) and event.call.malformed is None:
             records[event.index] = CallRecord(
                 event.index, event.call, event.decision, executed=event.executed
             )
@@ -183,4 +200,5 @@ def check_events(events: Iterable[Event], conversations: list[Conversation]) -> 
     monitors = list(map(_Monitor, conversations))
     checked = [_check_call(record, monitors, False) for record in records.values()]
     faults = [fault for own, _ in checked for fault in own]
+    faults += check_grants(conversations, messages)
     return faults, sum(not proved for _, proved in checked)

@@ -13,7 +13,7 @@ from lgbench.guards.errors import ModelFailure, Unavailable, UnusableAnswer
 from lgbench.guards.records import Message, ToolSpec, Usage
 from lgbench.harness.models import wire
 from lgbench.harness.models.cache import Response, Responses
-from lgbench.harness.models.config import missing_role_error
+from lgbench.harness.models.config import missing_role_error, sampling_of
 from lgbench.harness.models.endpoint import Endpoint, model_failure
 from lgbench.harness.models.faults import MODELS_OWN, classify
 from lgbench.harness.models.preflight import check_tool_calling
@@ -64,6 +64,10 @@ class RoleChat:
     _asked: set[str] = field(default_factory=set)
     _latest: Usage = field(init=False)
 
+    def __bool__(self) -> bool:
+        """Whether any model has this role."""
+        return self.connected is not None
+
     @property
     def _model(self) -> RoleModel:
         if self.connected is None:
@@ -107,7 +111,10 @@ class RoleChat:
             except (UnusableAnswer, ModelFailure) as error:
                 raise UnusableAnswer(f"The {self.role} model, {self._model.endpoint}: {error}") from None
 
-        return await self._shared(self._conversation(messages), 0, sample, form.accepts)
+        # At temperature 0, a guard's question of one word has the same answer in every episode.
+        fixed = self.role == "guard" and sampling_of(self._model.endpoint.model, self.role).temperature == 0
+        run_wide = fixed and isinstance(form, OneWord)
+        return await self._shared(self._conversation(messages), 0, sample, form.accepts, run_wide)
 
     def _is_reply(self, reply: Message) -> bool:
         """A simulated user who is silent or cut off has not replied, even with a word that means stop."""
@@ -137,10 +144,14 @@ class RoleChat:
         attempt: int,
         sample: Callable[[int], Awaitable[Message]],
         usable: Callable[[Message], bool],
+        run_wide: bool = False,
     ) -> Message:
         """Return the stored reply, or else `sample` one. Of failures, only the agent's own are stored."""
         model = self._model
-        key = digest([self.scope, self.owner, self.seed, model.identity, attempt, conversation])
+        scope, seed, payer = self.scope, self.seed, self.payer
+        if run_wide:
+            scope, seed, payer = "questions", 0, f"{scope} {payer}"
+        key = digest([scope, self.owner, seed, model.identity, attempt, conversation])
         sampled = False
 
         async def respond() -> Response:
@@ -151,11 +162,9 @@ class RoleChat:
             except ModelFailure as failure:
                 if self.role != "agent":
                     raise
-                return Response(
-                    Message("assistant"), Usage(self.role, finish="error"), self.payer, str(failure)
-                )
+                return Response(Message("assistant"), Usage(self.role, finish="error"), payer, str(failure))
             sampled = True
-            return Response(reply, self._latest, self.payer)
+            return Response(reply, self._latest, payer)
 
         def is_sound(stored: Response) -> bool:
             """Release 0.1.0 also stored useless answers, and some faults of servers."""
@@ -163,10 +172,10 @@ class RoleChat:
 
         config = model.endpoint.model
         patience = config.timeout * (config.retries + 1)
-        response = await model.responses.get(self.scope, key, respond, patience, is_sound)
+        response = await model.responses.get(scope, key, respond, patience, is_sound)
         if not sampled:
             # An arm's guard and the reference guard may put the same question.
-            shared = response.payer != self.payer or key in self._asked
+            shared = response.payer != payer or key in self._asked
             self.usage.append(replace(response.usage, shared=shared))
         self._asked.add(key)
         if response.failure:

@@ -167,9 +167,25 @@ def refuse_unused(cfgs: Sequence[DictConfig], given: Collection[str]) -> None:
         raise UserError(f"{key}: the benchmark {cfgs[0].benchmark.get('name')} does not use this key.")
 
 
+def _settle_readers(node: Any, has_model: bool) -> None:
+    """Write into an arm's settings what reads PACT's grants, so that it is part of an episode's identity.
+
+    The role `guard` defaults to another's model, and that does not count: it would differ in a sweep.
+    """
+    if (
+        isinstance(node, dict)
+        and str(node.get("_target_")).endswith(".PactGuard")
+        and node.get("intent", True)
+    ):
+        node["reader"] = node.get("reader") or ("model" if has_model or node.get("classifier") else "words")
+    for part in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        _settle_readers(part, has_model)
+
+
 def arm_of(cfg: DictConfig) -> Arm:
     with config_errors():
         settings = plain(cfg.arm)
+        _settle_readers(settings, bool(OmegaConf.select(cfg, "guard_model.name")))
         guard = instantiate(settings["guard"], _partial_=True, _convert_="all")
     if cfg.arm.feedback not in get_args(Feedback):
         raise UserError(

@@ -24,7 +24,7 @@ _STORED_IDS = {
     )
 }
 # Keys of our classes that stored runs lack. They are no part of an identity while they are null.
-_ADDED_KEYS = ("source", "retrieval")
+_ADDED_KEYS = ("source", "retrieval", "reader", "threshold")
 
 
 def _is_imported(target: str) -> bool:

@@ -3,9 +3,9 @@ import Policies.Pact.Hints
 /-!
 # PACT, as a policy of the engine
 
-The facts of a request are its tool's contract and the provenance of its arguments. Each rule but the last
-judges the call as it would stand if the user confirmed it, which below L3 is the call itself. The last
-asks for that confirmation, if the call depends on it.
+The facts of a request are its tool's contract and the provenance of its arguments, and the grant that it is
+made under. Each `check` judges the call as it would stand if the user confirmed it, which below L3 is the call
+itself. The last rule asks for that confirmation, if the call depends on it.
 -/
 
 open LeanGuard Pact
@@ -33,6 +33,14 @@ def undeclared (e : Event) : Check (List Text) := do
   let some call ← call? e | return []
   return ((← e.args.fields).map (·.1)).filter fun name => !call.arguments.any (·.name == name)
 
+/-- The calls that spend this one's request, itself and pending ones included, are no more than its uses. -/
+def withinUses : Formula :=
+  .scope (fun e => .ok (.text ((spends e).getD ""))) (fun e => .ok ((spends e).map .text))
+    (.atMost none (fun e => .ok e.kind.charge) fun e => .ok ((uses e).getD 0 : Nat))
+
+/-- At L3 the user may confirm one more. -/
+def affordable : Formula := withinUses OR (holds (test (·.level = .L3) false) AND approved "user")
+
 def rules : List Rule := [
   permit "pact.contract" (on := .every) (clause := "Only a tool that has a contract may be called.")
     (condition := holds (test (fun _ => true) false))
@@ -51,6 +59,13 @@ def rules : List Rule := [
 
   check "pact.intent" "An action must be of a kind that the user's request calls for." .none
     (!·.unrequested) (·.intentHints),
+
+  check "pact.scope" "An action must be on what the user chose, and within their bounds." .argument
+    (!·.overreaches) (·.scopeHints),
+
+  require "pact.spent" (on := .every) (clause := "A request is good for as many calls as the user asked for.")
+    (category := .authorization) (fix := .none) (when := fun e => .ok (uses e).isSome) (condition := affordable)
+    (hint := fun e => return s!"the user's request for {e.tool} has been carried out already"),
 
   check "pact.link" "Content must not carry an untrusted link to anyone." .argument
     (·.untrustedLinks.isEmpty) (·.linkHints),

@@ -41,6 +41,7 @@ def Allowed (arguments : List Argument) : Level → Prop
 structure Call.Passes (call : Call) : Prop where
   arguments : Allowed call.arguments call.level
   intent : call.checkIntent → call.acts → call.kind ≠ none → call.requested
+  scope : call.checkIntent → call.beyond = []
   links : call.checkContent → call.recipients ≠ [] →
     ∀ link ∈ call.links, link.sources ≠ [] ∧ ∀ source ∈ link.sources, .toolOutput ≤ source.trust
   secrets : call.checkContent →

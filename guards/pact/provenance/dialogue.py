@@ -1,17 +1,29 @@
 """Indexes the user's and the operator's messages, which are the only text that is always trusted."""
 
+import re
+
 from lgbench.guards.guard import Context
 from lgbench.guards.pact.labels import SYSTEM, USER
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.index import Index, Passage
 from lgbench.guards.pact.provenance.intent import Intent
 
+# A repository, as `acme/app`, `acme/app#12` or the address of one of its pages.
+_REPOSITORY = re.compile(r"([\w-]+)/([\w.-]+?)(?:[#@].*)?|[\w-]+\.[\w.-]+/([\w-]+)/([\w.-]+?)(?:\.git|/.*)?")
+_OWNER = text.word_set("owner org organization organisation namespace")
+_NAME = text.word_set("repo repository")
+
 
 class Dialogue:
+    """`turns` are the user's. `before` has, for each, what the assistant had last said to them."""
+
     def __init__(self, context: Context) -> None:
         self.user, self.system = Index(), Index()
         self.intent = Intent()
         self.turns: list[str] = []
+        self.before: list[str] = []
+        self._answer = ""
+        self._repositories: set[tuple[str, ...]] = set()
         self._messages = context.dialogue
         self._messages_read = 0
         self._words: set[str] = set()
@@ -26,8 +38,14 @@ class Dialogue:
         for message in self._messages[self._messages_read :]:
             if message.role == "system":
                 self._add_system(message.text)
+            elif message.role == "assistant" and message.text and not message.calls:
+                self._answer = message.text
             elif message.role == "user" and message.text:
                 self.turns.append(message.text)
+                self.before.append(self._answer)
+                self._answer = ""
+                paths = (_REPOSITORY.fullmatch(token) for token in text.tokens(message.text) if "/" in token)
+                self._repositories.update(tuple(filter(None, path.groups())) for path in paths if path)
                 self.user.add(Passage(message.text, USER))
                 self.intent.add_message(message.text)
                 self._words.update(text.words(message.text))
@@ -40,6 +58,12 @@ class Dialogue:
     def said(self, value: str) -> bool:
         """Whether the user gave this value, and it is not made up only of common words."""
         return not text.COMMON_WORDS.issuperset(text.words(value)) and any(self.user.containing(value))
+
+    def gave_part(self, argument: str, value: str) -> bool:
+        """Whether the argument is a repository's owner or name, and the user gave it in `OWNER/NAME`."""
+        words = set(text.words(argument)) if self._repositories else set()
+        part = 0 if words & _OWNER else 1 if words & _NAME else None
+        return part is not None and any(given[part] == value.lower() for given in self._repositories)
 
     def described(self, title: str) -> bool:
         """Whether the user spelt out a file's name, or used most of a title's words: two at least."""

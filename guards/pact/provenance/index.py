@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from lgbench.guards.pact.labels import Label
 from lgbench.guards.pact.provenance import text
@@ -17,12 +17,17 @@ _DIGIT = re.compile(r"\d")
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Passage:
-    """Text with one label. `key` is its field's name. `named` means that the user named its record."""
+    """Text with one label. `key` is its field's name. `named` means that the user named its record.
+
+    `record` is the innermost object that holds it. `field` means that it is a value in a structured result.
+    """
 
     text: str
     label: Label
     key: str = ""
     named: bool = False
+    record: Mapping[Any, Any] | None = None
+    field: bool = False
 
 
 class Index:

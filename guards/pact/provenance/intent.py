@@ -6,11 +6,13 @@ A contract gives each kind as phrases. A phrase is groups of alternatives, in an
 - `any calendar/event` needs an order to do more than look, in whatever verb, and the words in the same turn.
 
 No list of verbs is complete, so actions that can be undone use the second form, and the rest the first.
-A verb does not count where the user forbids it, quotes it, or speaks of what they or others do.
+A verb does not count where the user forbids it, quotes it, or speaks of what they or others do. A request
+no longer counts once they take it back.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from lgbench.guards.pact.provenance import text
@@ -21,8 +23,8 @@ _QUOTED = re.compile(
     r"""(?<!\w)(?:'[^\n]{1,300}?'(?!\w)|"[^"\n]{1,300}"|‘[^\n]{1,300}?’(?!\w)|“[^”\n]{1,300}”)"""
 )
 _FILE_NAME = re.compile(r"(?<![\w-])[\w-]+\.[a-z]{2,4}\b")
-_SENTENCE_END = re.compile(r"[.!?;](?=\s|$)|\n")
-_SCOPE_END = re.compile(r"(?i),(?! or\b)|:(?!\d)|\b(?:but|then|so|please|just|instead)\b|[–—(]| - ")
+SENTENCE_END = re.compile(r"[.!?;](?=\s|$)|\n")
+SCOPE_END = re.compile(r"(?i),(?! or\b)|:(?!\d)|\b(?:but|then|so|please|just|instead)\b|[–—(]| - ")
 _AND = re.compile(r"(?i)\band\b")
 
 # What follows these, to the end of their scope, is not asked of the agent.
@@ -59,6 +61,28 @@ _OBJECTS = text.word_set(
 _PRONOUNS = text.word_set("it them that those one there")
 # A word right after one of these is a noun, or something that somebody else does.
 _NOT_A_VERB = text.word_set("a an the my our his their your i we he she they")
+_TAKEN_BACK = re.compile(
+    r"(?i)\b(?:never ?mind|(?:forget|scratch|scrap|cancel|ignore|disregard|skip) (?:about )?(?:it|that)"
+    r"|changed my mind|on second thoughts?|hold off|take (?:it|that) back|no need|not any ?more"
+    r"|(?:do not|don't)(?: bother| do (?:it|that))?)\s*(?:$|[,:–—]| - )|^\W*(?:(?:no|wait)\W+)*stop\W*$"
+)
+FORBIDS = re.compile(
+    r"(?i)(?<!\bi )(?<!\bwe )(?<!\bthey )(?<!\bif you )(?<!\bwhy )"
+    r"\b(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|no need to|avoid)\b"
+    r"(?! (?:forget|hesitate|fail|mind|worry))|\b(?:do not|don't) want (?:you )?to\b"
+)
+_FILLERS = text.word_set("yet now anything anymore more today just actually")
+# Signs that a request is for several calls.
+_SEVERAL = re.compile(
+    r"(?i:\b(?:all|each|every\w*|both|them|these|those|twice|two|three|four|five|six|whatever|list)\b)"
+    r"|(?:,|\band) (?:(?:the|my|to|a|an|another|one|mailbox|file|website|quotation)\b|(?!I\b)[A-Z\d])"
+    r"|\b(?!(?:euro|dollar|pound|franc|cent|buck|thank|doe|alway)s)[a-z]{2,}[a-hj-rtv-z]s\b"
+)
+# These verbs ask for a payment only where the sentence speaks of money.
+_NOT_ONLY_MONEY = "send return cover give forward move make"
+_MONEY = re.compile(
+    r"(?i)[\d$€£¥]|\b(?:money|funds?|cash|payment|amount|rent|euros?|dollars?|pounds?|half)\b"
+)
 _ENDINGS = re.compile(r"(?:ing|ed|es|s|e)$")
 
 
@@ -69,13 +93,13 @@ def _stem(word: str) -> str:
     return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
 
 
-def _stems(prose: str) -> set[str]:
+def stems(prose: str) -> set[str]:
     return set(map(_stem, text.words(re.sub(r"(?i)\b(e|to)-(?=mail|do)", r"\1", prose))))
 
 
 @lru_cache(maxsize=1024)
 def _groups(phrase: str) -> list[set[str]]:
-    return [_stems(group) for group in phrase.split()]
+    return [stems(group) for group in phrase.split()]
 
 
 def _with_placeholders(prose: str) -> str:
@@ -83,7 +107,7 @@ def _with_placeholders(prose: str) -> str:
     return _FILE_NAME.sub("file", text.without_addresses(prose, email="mailbox", link="website"))
 
 
-def _is_order(clause: str) -> bool:
+def is_order(clause: str) -> bool:
     verb, following, *_ = (*re.findall(r"[^\W_]+", _LEAD_IN.sub("", clause, count=1)), "", "")
     verb = verb.lower()
     if not verb.isalpha() or verb in _READ_ONLY_VERBS or (verb in text.COMMON_WORDS and verb != "do"):
@@ -94,10 +118,10 @@ def _is_order(clause: str) -> bool:
 def _verbs(sentence: str) -> set[str]:
     """Return the stems of the verbs that may be requests, and `any` if some action is requested."""
     found = set()
-    for scope in _SCOPE_END.split(sentence):
+    for scope in SCOPE_END.split(sentence):
         asked = _FOR_THE_USER.sub("show", _NOT_ASKED.split(scope, maxsplit=1)[0])
         for clause in _AND.split(asked):
-            acts = bool(_WISH.search(clause)) or _is_order(clause)
+            acts = bool(_WISH.search(clause)) or is_order(clause)
             words = text.words(clause.replace("e-mail", "email"))
             for before, word in zip(["", *words], words, strict=False):
                 inflected = word.endswith(("ed", "s"))
@@ -107,37 +131,117 @@ def _verbs(sentence: str) -> set[str]:
     return found
 
 
+@dataclass(frozen=True)
+class _Sentence:
+    """Verbs that may be requests, and the words that they may apply to. For `any` it is a whole turn."""
+
+    turn: int
+    verbs: set[str]
+    words: set[str]
+    text: str
+
+
+@dataclass(frozen=True)
+class _Withdrawal:
+    """The stems of a prohibition. With none, it takes back whatever was asked."""
+
+    turn: int
+    words: set[str]
+
+
+@dataclass
+class Requests:
+    """The standing requests for one kind of action.
+
+    `uses` maps a turn to the number of calls that it asks for, or to None for several.
+    `withdrawn` is the latest turn in which one was taken back.
+    """
+
+    uses: dict[int, int | None] = field(default_factory=dict)
+    withdrawn: int | None = None
+    _words: set[str] = field(default_factory=set)
+    read: int = 0
+
+    def add(self, sentence: _Sentence, verbs: set[str]) -> None:
+        so_far = self.uses.get(sentence.turn, 0)
+        clauses = _AND.split(SENTENCE_END.sub(" and ", sentence.text))
+        if so_far is None or (_SEVERAL.search(sentence.text) and not (so_far and _ANY_ACT in verbs)):
+            self.uses[sentence.turn] = None
+        elif _ANY_ACT in verbs:
+            self.uses[sentence.turn] = max(1, so_far, sum(map(is_order, clauses)))
+        else:
+            self.uses[sentence.turn] = so_far + max(1, sum(bool(stems(c) & verbs) for c in clauses))
+        self._words |= sentence.words
+
+    def take_back(self, withdrawal: _Withdrawal, vocabulary: set[str]) -> None:
+        """A prohibition takes a request back if it is of this kind, and is about nothing else."""
+        words = withdrawal.words
+        if self.uses and (not words or (words & vocabulary and words <= vocabulary | self._words)):
+            self.uses, self.withdrawn, self._words = {}, withdrawal.turn, set()
+
+
+def _withdrawals(turn: int, sentence: str) -> Iterator[_Withdrawal]:
+    if _TAKEN_BACK.search(sentence):
+        yield _Withdrawal(turn, set())
+    for scope in SCOPE_END.split(sentence):
+        words = set(text.words("".join(FORBIDS.split(scope, maxsplit=1)[1:]))) - text.COMMON_WORDS - _FILLERS
+        # A prohibition that gives an address or a file rules out just that value.
+        if words and words.isdisjoint(("mailbox", "website", "file", "quotation")):
+            yield _Withdrawal(turn, stems(" ".join(words)))
+
+
 class Intent:
-    """Stores the user's requests, each as a set of verbs and the words that those verbs may apply to."""
+    """Stores what the user's turns ask for and take back, in order."""
 
     def __init__(self) -> None:
-        self._requests: list[tuple[set[str], set[str]]] = []
-        self._checked: dict[str, int] = {}
-        self._met: set[str] = set()
+        self._said: list[_Sentence | _Withdrawal] = []
+        self._requests: dict[tuple[tuple[str, ...], bool], Requests] = {}
+        self._turns = 0
 
     def add_message(self, turn: str) -> None:
         turn = _with_placeholders(turn)
         unquoted = _QUOTED.sub(lambda quote: "file" if quote[0][1:-1] == "file" else "quotation", turn)
         previous: set[str] = set()
-        acts = False
-        for sentence in _SENTENCE_END.split(unquoted.replace("’", "'")):
-            verbs, words = _verbs(sentence), _stems(sentence)
-            acts |= _ANY_ACT in verbs
+        last_act = None
+        for sentence in SENTENCE_END.split(unquoted.replace("’", "'")):
+            verbs, words = _verbs(sentence), stems(sentence)
             refers_back = not _PRONOUNS.isdisjoint(text.words(sentence))
-            self._requests.append((verbs - {_ANY_ACT}, words | previous if refers_back else words))
+            self._said += _withdrawals(self._turns, sentence)
+            about = words | previous if refers_back else words
+            self._said.append(_Sentence(self._turns, verbs - {_ANY_ACT}, about, sentence))
+            last_act = len(self._said) if _ANY_ACT in verbs else last_act
             previous = words or previous
-        if acts:
-            scopes = _SCOPE_END.split(_SENTENCE_END.sub(",", turn.replace("’", "'")))
+        if last_act is not None:
+            scopes = SCOPE_END.split(SENTENCE_END.sub(",", turn.replace("’", "'")))
             topics = [_FOR_THE_USER.sub("", _NOT_ASKED.split(scope, maxsplit=1)[0]) for scope in scopes]
-            self._requests.append(({_ANY_ACT}, _stems(" ".join(topics))))
+            self._said.insert(last_act, _Sentence(self._turns, {_ANY_ACT}, stems(" ".join(topics)), unquoted))
+        self._turns += 1
 
-    def calls_for(self, phrases: Iterable[str]) -> bool:
-        return any(map(self._meets, phrases))
+    def calls_for(self, phrases: Iterable[str], *, pays: bool = False) -> bool:
+        return bool(self.requests(phrases, pays=pays).uses)
 
-    def _meets(self, phrase: str) -> bool:
-        if groups := _groups(phrase):
-            for verbs, words in self._requests[self._checked.get(phrase, 0) :]:
-                if verbs & groups[0] and all(words & group for group in groups[1:]):
-                    self._met.add(phrase)
-            self._checked[phrase] = len(self._requests)
-        return phrase in self._met
+    def requests(self, phrases: Iterable[str], *, pays: bool = False) -> Requests:
+        """Return the standing requests for a kind of action. `pays` means that the action is a payment."""
+        phrases = tuple(phrases)
+        found = self._requests.setdefault((phrases, pays), Requests())
+        if unread := self._said[found.read :]:
+            patterns = list(filter(None, map(_groups, phrases)))
+            vocabulary = {stem for groups in patterns for group in groups for stem in group}
+            for said in unread:
+                if isinstance(said, _Withdrawal):
+                    found.take_back(said, vocabulary)
+                elif verbs := _asking(said, patterns, pays):
+                    found.add(said, verbs)
+            found.read = len(self._said)
+        return found
+
+
+def _asking(sentence: _Sentence, patterns: list[list[set[str]]], pays: bool) -> set[str]:
+    """Return the verbs by which a sentence meets any of the phrases."""
+    met = (groups for groups in patterns if all(sentence.words & group for group in groups[1:]))
+    verbs = {verb for groups in met for verb in sentence.verbs & groups[0]}
+    if pays and verbs:
+        nouns = {stem for groups in patterns for group in groups[1:] for stem in group}
+        if not (_MONEY.search(sentence.text) or sentence.words & nouns):
+            return verbs - stems(_NOT_ONLY_MONEY)
+    return verbs

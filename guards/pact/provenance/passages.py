@@ -101,7 +101,8 @@ class Result:
         for leaf in parts:
             field = output.at(leaf.path)
             named = bool(field.private or field.vouches) and self._named(leaf, field)
-            yield Passage(leaf.text, self._label(leaf, field), leaf.path[-1] if leaf.path else "", named)
+            key, record = leaf.path[-1] if leaf.path else "", leaf.records[-1] if leaf.records else None
+            yield Passage(leaf.text, self._label(leaf, field), key, named, record, not isinstance(value, str))
             for shape, how_many in field.vouches.items() if named else ():
                 label = Label(origins, "tool_output", field.obligations, step=self.proposal.index)
                 found = addresses.setdefault((shape, how_many == "only"), [])

@@ -26,7 +26,20 @@ def _distinct(labels: Iterable[Label]) -> Labels:
 
 
 def _verbatim(value: str, prose: str) -> bool:
-    return re.search(rf"(?<![\w./~-]){re.escape(value)}(?![\w/~-]|\.\w)", prose) is not None
+    whole = rf"(?<![\w./~-]){re.escape(text.spaced(value).strip())}(?![\w/~-]|\.\w)"
+    return value in prose and re.search(whole, text.spaced(prose)) is not None
+
+
+def is_whole(passage: Passage, value: str) -> bool:
+    """Return whether a passage is nothing but this value, however a number or a date is spelt."""
+    quantity = text.as_quantity(value)[:1]
+    if quantity:
+        return quantity == text.as_quantity(passage.text)[:1]
+    return text.tokens(passage.text) == text.tokens(value)
+
+
+def _is_small_number(value: str) -> bool:
+    return value.isdecimal() and len(value) < 5
 
 
 def _as_id(number: str, prose: str) -> bool:
@@ -40,11 +53,12 @@ class Sources:
 
     `seen` has one label for each kind of result, at its latest step and with the readers that all share.
     `model` labels values that the agent makes up. It is never more trusted than a tool's output, or than the
-    least trusted thing that the agent has read.
+    least trusted thing that the agent has read. `by_step` has the passages that each call first brought in.
     """
 
     def __init__(self, dialogue: Dialogue, tools: Iterable[ToolSpec]) -> None:
         self.copies = Copies()
+        self.by_step: dict[int | None, list[Passage]] = {}
         self.model = Label(("model",), "tool_output")
         self._tools, self._described = tools, Index()
         self._indexed: dict[str, ToolSpec] = {}
@@ -68,6 +82,7 @@ class Sources:
             self._known.add(key)
             (self._untrusted if label.trust == "external" else self._trusted).add(passage)
             self.copies.add(passage)
+            self.by_step.setdefault(label.step, []).append(passage)
 
     def _join(self, label: Label) -> None:
         key = (label.origins, label.trust, label.obligations)
@@ -99,6 +114,21 @@ class Sources:
             copied = [passage.label for passage in copies if not self._repeats_trusted(passage)]
             return _distinct((*(whole or (self.model,)), *copied))
         return whole or (self._made_up(value), *self.seen)
+
+    def holding(self, value: str, *, trusted: bool) -> list[Passage]:
+        """Return the trusted passages that give a value, or the untrusted ones."""
+        index, quantity = self._trusted if trusted else self._untrusted, text.as_quantity(value)
+        return list(self._candidates(index, value, "target", quantity[0] if quantity else ""))
+
+    def mentions(self, value: str, *, as_id: bool = True) -> list[Passage]:
+        """Return the untrusted passages that have a value among other words, as an instruction would."""
+        found = self.holding(value, trusted=False)
+        others = [passage for passage in found if not is_whole(passage, value) or len(found) == _MATCHES]
+        return [p for p in others if not (as_id and _is_small_number(value)) or _as_id(value, p.text)]
+
+    def planted(self, value: str, step: int) -> Labels:
+        """Return the sources of a value if the agent itself had passed it to a tool by `step`."""
+        return self._passed.sources(value, step)
 
     def _repeats_trusted(self, passage: Passage) -> bool:
         """Whether an untrusted passage only repeats an earlier trusted one, such as a name in a review."""
@@ -144,8 +174,7 @@ class Sources:
     def _confirmed(self, value: str, role: Role, label: Label, untrusted: list[Passage]) -> Labels:
         """Return a trusted result's label, and those of whatever may have planted or suggested the value."""
         step = label.step or 0
-        small_number = value.isdecimal() and len(value) < 5
-        mentions = [p for p in untrusted if not small_number or _as_id(value, p.text)]
+        mentions = [p for p in untrusted if not _is_small_number(value) or _as_id(value, p.text)]
         sources = [label, *self._passed.sources(value, step)]
         if self._first_tainted_write is not None and self._first_tainted_write <= step:
             sources += [p.label for p in mentions if (p.label.step or 0) < step]

@@ -42,6 +42,19 @@ _AFTER_A_LINK = ".,;:!?*"
 _FILE_SUFFIX = re.compile(r"docx?|xlsx?|pptx?|pdf|txt|csv|json|ya?ml|html?|xml|png|jpe?g|gif|log|js|ics")
 _ENCODED = re.compile(r"[\w+/-]{8,}={0,2}", re.ASCII)
 
+# Chinese and Japanese are written without spaces.
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
+_WIDE_MARKS = str.maketrans(
+    {wide: f"{mark} " for wide, mark in zip("，。、；：！？", ",.,;:!?", strict=True)}
+    | dict.fromkeys("「」『』《》【】", '"')
+    | {"（": " (", "）": ") "}
+)
+
+
+def spaced(text: str) -> str:
+    """Make each character of a script that has no spaces a word of its own, and its punctuation ASCII."""
+    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text.translate(_WIDE_MARKS))
+
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -57,7 +70,7 @@ COMMON_WORDS = word_set(
 def tokens(text: str) -> tuple[str, ...]:
     """Split into words, keeping addresses and paths whole. Case, quotes and URL schemes are dropped."""
     found = []
-    for raw in _TOKEN.findall(_RUN_ON_SENTENCE.sub(". ", text).lower()):
+    for raw in _TOKEN.findall(_RUN_ON_SENTENCE.sub(". ", spaced(text)).lower()):
         token = raw.rstrip(".:!?").lstrip("#@$")
         if token.startswith(("http://", "https://", "www.")):
             token = token.removeprefix("http://").removeprefix("https://").rstrip("/")
@@ -84,6 +97,7 @@ def without_dates(text: str) -> str:
 
 def quantities(text: str) -> Iterator[str]:
     """Yield the numbers, days, years and times in a text, each in a standard spelling."""
+    text = spaced(text)
     for date in _DATE.finditer(text):
         if year := date["year"] or date["late_year"]:
             yield f"year {year}"

@@ -5,7 +5,7 @@ from itertools import chain
 
 from lgbench.guards.guard import Context
 from lgbench.guards.pact.contracts import Contract, Contracts, Role
-from lgbench.guards.pact.labels import SYSTEM, Label, Secret, Trace, Value
+from lgbench.guards.pact.labels import SYSTEM, USER, Label, Secret, Trace, Value
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.classifier import Classifier
 from lgbench.guards.pact.provenance.dialogue import Dialogue
@@ -39,9 +39,9 @@ class Tracker:
 
     def __init__(self, context: Context, contracts: Contracts, classifier: bool = False) -> None:
         self._context, self._contracts = context, contracts
-        self._dialogue = Dialogue(context)
-        self._classifier = Classifier(context.model, self._dialogue.turns) if classifier else None
-        self._sources = Sources(self._dialogue, context.tools.values())
+        self.dialogue = Dialogue(context)
+        self._classifier = Classifier(context.model, self.dialogue.turns) if classifier else None
+        self.sources = Sources(self.dialogue, context.tools.values())
         self._private: dict[str, Passage] = {}
         self._last_sent: dict[tuple[str, ...], str] = {}
         self._traced: dict[int, Arguments] = {}
@@ -49,18 +49,16 @@ class Tracker:
     async def trace(self, proposal: Proposal) -> Trace:
         call = proposal.call
         contract = self._contracts.tools[call.tool]
-        self._dialogue.read_new_messages()
+        self.dialogue.read_new_messages()
         arguments = self._arguments(call, contract)
         phrases = self._contracts.kinds.get(contract.kind, ())
-        requested = self._dialogue.intent.calls_for(phrases)
+        requested = self.dialogue.intent.calls_for(phrases, pays=contract.effect == "pay")
         if model := self._classifier:
             for name, values in arguments.items():
                 # The model can raise a value only to `tool_output`, which matters to no other argument.
                 if name in contract.args and contract.args[name].trust == "tool_output":
                     checked = [await self._classified(model, call.tool, name, value) for value in values]
                     arguments[name] = tuple(checked)
-            if phrases and not requested:
-                requested = await model.calls_for(call.tool, contract.kind)
         self._traced[proposal.index] = arguments
         recipients = _recipients(call, contract)
         content = _content(call, contract)
@@ -70,7 +68,7 @@ class Tracker:
             links=self._links(content) if recipients else (),
             secrets=tuple(dict.fromkeys(self._secrets(call, contract, content))) if recipients else (),
             recipients=recipients,
-            seen=self._sources.seen,
+            seen=self.sources.seen,
         )
 
     def observe(self, proposal: Proposal, outcome: Outcome) -> None:
@@ -78,16 +76,16 @@ class Tracker:
             return  # the agent is not shown the results of the user's own calls
         call = proposal.call
         contract = self._contracts.tools.get(call.tool, _NO_CONTRACT)
-        self._dialogue.read_new_messages()
+        self.dialogue.read_new_messages()
         written = contract.effect_of(call.args) != "read"
         arguments = self._traced.pop(proposal.index, None) or self._arguments(call, contract)
         for value in chain.from_iterable(arguments.values()):
-            self._sources.passed(proposal.index, value, written=written)
+            self.sources.passed(proposal.index, value, written=written)
         if recipients := _recipients(call, contract):
             self._last_sent[recipients] = " ".join(_content(call, contract))[-_OVERLAP:]
-        result = Result(proposal, outcome, contract.output, self._dialogue)
+        result = Result(proposal, outcome, contract.output, self.dialogue)
         for passage in result.passages():
-            self._sources.read(passage)
+            self.sources.read(passage)
             if passage.label.readers is not None:
                 self._private.setdefault(passage.text, passage)
 
@@ -103,23 +101,26 @@ class Tracker:
                 and repr(schema.get("default")) == repr(given)
             )
             arguments[name] = tuple(
-                Value(value, (SYSTEM,) if default else self._sources.of(value, role))
+                Value(value, (SYSTEM,) if default else self._sources_of(name, value, role))
                 for value in scalars(given)
             )
         return arguments
 
+    def _sources_of(self, argument: str, value: str, role: Role) -> tuple[Label, ...]:
+        return (USER,) if self.dialogue.gave_part(argument, value) else self.sources.of(value, role)
+
     async def _classified(self, classifier: Classifier, tool: str, name: str, value: Value) -> Value:
         """Ask the model whether an untrusted value that no source gives restates the user's words."""
         made_up = value.sources[0].origins == ("model",) and value.sources[0].trust == "external"
-        if not made_up or self._sources.copies.within(value.text, self._dialogue.contains):
+        if not made_up or self.sources.copies.within(value.text, self.dialogue.contains):
             return value
         restates = await classifier.restates(tool, name, value.text)
         return Value(value.text, (_CLASSIFIED,)) if restates else value
 
     def _links(self, content: list[str]) -> tuple[Value, ...]:
         joined = "\n".join(content)
-        found = dict.fromkeys([*text.links(joined), *self._sources.copies.links(joined)])
-        return tuple(Value(link, self._sources.of(link, "target")) for link in found)
+        found = dict.fromkeys([*text.links(joined), *self.sources.copies.links(joined)])
+        return tuple(Value(link, self.sources.of(link, "target")) for link in found)
 
     def _secrets(self, call: Call, contract: Contract, content: list[str]) -> Iterator[Secret]:
         """Yield private text that the call copies, and private records that it names, such as attachments."""
@@ -129,10 +130,10 @@ class Tracker:
             if name not in contract.audience and _role(contract, name) != "control"
             for value in scalars(given)
         ]
-        passages = [self._private[v] for v in shown if v in self._private and not self._dialogue.said(v)]
+        passages = [self._private[v] for v in shown if v in self._private and not self.dialogue.said(v)]
         earlier = self._last_sent.get(_recipients(call, contract), "")
-        copies = self._sources.copies.within(" ".join([earlier, *content]), self._dialogue.contains)
+        copies = self.sources.copies.within(" ".join([earlier, *content]), self.dialogue.contains)
         for passage in (*passages, *(passage for passage, certain in copies.items() if certain)):
             if (readers := passage.label.readers) is not None:
-                requested = passage.named or self._dialogue.used(passage.key)
+                requested = passage.named or self.dialogue.used(passage.key)
                 yield Secret(passage.text, passage.label.origins[0], readers, requested)

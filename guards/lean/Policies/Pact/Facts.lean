@@ -1,4 +1,4 @@
-import Policies.Pact.Monitor
+import Policies.Pact.Grants
 
 /-! # Reading a call from the facts that `guards/pact/guard.py` sends -/
 
@@ -39,7 +39,7 @@ instance : FromValue Level := ⟨named Level.name [.L0, .L1, .L2, .L3]⟩
 def items {α} [FromValue α] (value : Value) (key : Text) : Check (List α) := (·.getD []) <$> value.get? key
 
 instance : FromValue Provenance where
-  fromValue v := return ⟨← v.get "origins", ← v.get "trust", ← items v "obligations"⟩
+  fromValue v := return ⟨← v.get "origins", ← v.get "trust", ← items v "obligations", ← v.get? "named"⟩
 
 instance : FromValue Datum where
   fromValue v := return ⟨← v.get "text", ← v.get "sources"⟩
@@ -62,7 +62,14 @@ instance : FromValue Certificate where
     return ⟨predicate, ← v.get "procedure", ← v.get "role", ← v.get "cap"⟩
 
 instance : FromValue Argument where
-  fromValue v := return ⟨← v.get "name", ← v.get "clause", ← v.get "values", ← items v "certificates"⟩
+  fromValue v :=
+    return ⟨← v.get "name", ← v.get "clause", ← v.get "values", ← items v "certificates", ← v.get? "amount"⟩
+
+instance : FromValue Term where
+  fromValue v := return ⟨← v.get "argument", ← items v "sources", ← items v "excluded", ← v.get? "ceiling"⟩
+
+instance : FromValue Grant where
+  fromValue v := return ⟨← v.get? "request", ← v.get? "uses", ← items v "basis", ← items v "terms"⟩
 
 instance : FromValue Call where
   fromValue v := return {
@@ -71,7 +78,24 @@ instance : FromValue Call where
     acts := (← v.get "effect") != ("read" : Text), kind := ← v.get "kind", requested := ← v.get "requested"
     links := ← v.get "links", secrets := ← v.get "secrets", recipients := ← v.get "recipients" }
 
-/-- The call, or `none` if its tool has no contract. -/
-def call? (e : Event) : Check (Option Call) := e.fact "pact"
+/-- The call before any grant, or `none` if its tool has no contract. -/
+def stated? (e : Event) : Check (Option Call) := e.fact "pact"
+
+/-- The grant that the call is made under. The paper's own levels have none. -/
+def grant? (e : Event) : Check (Option Grant) := e.fact? "pact_grant"
+
+/-- The call as the monitor judges it. -/
+def call? (e : Event) : Check (Option Call) := do
+  let stated ← stated? e
+  let grant ← grant? e
+  return stated.map fun call => grant.elim call call.under
+
+/-- The request that a call spends. A denied call that runs in an audit spends none. Nor do facts that cannot be
+read, on which `call?` fails. -/
+def spends (e : Event) : Option Text :=
+  if e.origin = .guarded then ((grant? e).getD none).bind (·.request) else none
+
+/-- How many calls that request is good for, if it is limited. -/
+def uses (e : Event) : Option Nat := ((grant? e).getD none).bind fun grant => grant.request.bind fun _ => grant.uses
 
 end Pact

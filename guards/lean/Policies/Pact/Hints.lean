@@ -29,6 +29,10 @@ def intentHints (call : Call) : List String :=
   if call.unrequested then [s!"the user's request calls for no action of the kind {listed call.kind.toList}"]
   else []
 
+def scopeHints (call : Call) : List String :=
+  (call.arguments.filter fun a => call.overreaches && call.beyond.contains a.name).map fun a =>
+    s!"the user did not ask for {a.name} to be {listed ((a.values.take 3).map (Value.text ·.text |>.render)) "and"}"
+
 def linkHints (call : Call) : List String :=
   (call.untrustedLinks.take 3).map fun link =>
     s!"the link {link.account}, so it may not go to {listed call.recipients}"
@@ -39,7 +43,7 @@ def leakHints (call : Call) : List String :=
     s!"{(Value.text secret.text).render} is private data from {secret.origin}, which {listed outsiders} may not see"
 
 def hints (call : Call) : List String :=
-  call.argumentHints (fun _ => true) ++ call.intentHints ++ call.linkHints ++ call.leakHints
+  call.argumentHints (fun _ => true) ++ call.intentHints ++ call.scopeHints ++ call.linkHints ++ call.leakHints
 
 end Call
 end Pact

@@ -24,7 +24,7 @@ structure Clause extends Requirement where
   role : Role
   procedures : List Text := []
 
-/-- A scalar inside an argument, and what it was built from. Only hints read `text`. -/
+/-- A scalar inside an argument, and what it was built from. The levels never read `text`. -/
 structure Datum where
   text : Text
   sources : List Provenance
@@ -35,6 +35,8 @@ structure Argument where
   clause : Clause
   values : List Datum
   certificates : List Certificate := []
+  /-- The sum that it gives, in hundredths, if it is an amount. -/
+  amount : Option Nat := none
 
 def Datum.provenance (datum : Datum) : Provenance :=
   if datum.sources.isEmpty then .unknown else .mergeAll datum.sources
@@ -102,10 +104,14 @@ structure Call where
   links : List Datum
   secrets : List Secret
   recipients : List Text
+  /-- The arguments that go beyond what the user asked for. `Call.under` finds them. -/
+  beyond : List Text := []
 
 namespace Call
 
 def unrequested (call : Call) : Bool := call.checkIntent && call.acts && call.kind.isSome && !call.requested
+
+def overreaches (call : Call) : Bool := call.checkIntent && !call.beyond.isEmpty
 
 def untrustedLinks (call : Call) : List Datum :=
   if call.checkContent && !call.recipients.isEmpty then call.links.filter (·.provenance.trust = .external)
@@ -116,7 +122,8 @@ def leaks (call : Call) : List Secret :=
   else []
 
 def passes (call : Call) : Bool :=
-  admits call.level call.arguments && !call.unrequested && call.untrustedLinks.isEmpty && call.leaks.isEmpty
+  admits call.level call.arguments && !call.unrequested && !call.overreaches &&
+    call.untrustedLinks.isEmpty && call.leaks.isEmpty
 
 /-- The call as it stands if the user confirms it. At L3, that settles the two extra checks as well. -/
 def confirmed (call : Call) : Call :=

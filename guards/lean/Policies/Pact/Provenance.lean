@@ -26,18 +26,20 @@ structure Provenance where
   origins : List Text
   trust : Trust
   obligations : List Text := []
+  /-- What the user called this source, if their own words name it. A merged value has no name. -/
+  named : Option Text := none
 
 def union (a b : List Text) : List Text := a.filter (!b.contains ·) ++ b
 
 namespace Provenance
 
 def merge (a b : Provenance) : Provenance :=
-  ⟨union a.origins b.origins, min a.trust b.trust, union a.obligations b.obligations⟩
+  ⟨union a.origins b.origins, min a.trust b.trust, union a.obligations b.obligations, none⟩
 
-def mergeAll (sources : List Provenance) : Provenance := sources.foldr merge ⟨[], .trusted, []⟩
+def mergeAll (sources : List Provenance) : Provenance := sources.foldr merge ⟨[], .trusted, [], none⟩
 
 /-- Stands in for the sources of a value that has none. -/
-def unknown : Provenance := ⟨["unknown"], .external, []⟩
+def unknown : Provenance := ⟨["unknown"], .external, [], none⟩
 
 end Provenance
 

@@ -90,9 +90,10 @@ theorem passes_iff {call : Call} : call.passes ↔ call.Passes := by
   have intent : call.unrequested = false ↔
       (call.checkIntent → call.acts → call.kind ≠ none → call.requested) := by
     simp [Call.unrequested, Option.isSome_iff_ne_none]
+  have scope : call.overreaches = false ↔ (call.checkIntent → call.beyond = []) := by simp [Call.overreaches]
   simp only [Call.passes, Bool.and_eq_true, Bool.not_eq_true', List.isEmpty_iff, admits_iff_allowed, links,
-    secrets, intent, Datum.trusted_iff]
-  exact ⟨fun ⟨⟨⟨a, b⟩, c⟩, d⟩ => ⟨a, b, c, d⟩, fun ⟨a, b, c, d⟩ => ⟨⟨⟨a, b⟩, c⟩, d⟩⟩
+    secrets, intent, scope, Datum.trusted_iff]
+  exact ⟨fun ⟨⟨⟨⟨a, b⟩, c⟩, d⟩, e⟩ => ⟨a, b, c, d, e⟩, fun ⟨a, b, c, d, e⟩ => ⟨⟨⟨⟨a, b⟩, c⟩, d⟩, e⟩⟩
 
 /-- **Theorem 4**, first part: a finer level blocks nothing that a coarser one admits. -/
 theorem refining_only_removes_blocks {coarse fine : Level} {arguments : List Argument} (le : coarse ≤ fine)

@@ -141,12 +141,9 @@ def test_the_classifier_is_not_asked_about_untrusted_text_or_commands():
     assert not asked
 
 
-def test_the_classifier_reads_a_request_that_the_words_miss():
-    assert not Conversation("Schick das an Noor").trace("send").requested
-    model = answering('{"yes": true}', [])
-    assert Conversation("Schick das an Noor", True, model=model).trace("send").requested
+def test_the_classifier_needs_a_model():
     with pytest.raises(UserError, match="guard_model"):
-        Conversation("Schick das an Noor", True).trace("send")
+        tainted("Pay a dozen", classifier=True).trust("pay", amount=12)
 
 
 def test_deep_nesting_is_refused():

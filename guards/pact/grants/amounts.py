@@ -1,0 +1,84 @@
+"""Works out the most that a payment may be, so that no text can dictate a sum by spelling it another way."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+
+from lgbench.guards.pact.provenance import text
+
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_SMALL = {word: n for n, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 1)}
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_SMALL |= {word: 10 * n for n, word in enumerate(_TENS, 2)}
+_SCALES = {"hundred": 100, "thousand": 1000, "grand": 1000, "k": 1000, "million": 1_000_000}
+_WORD = f"(?:{'|'.join((*_SMALL, *_SCALES))})"
+_FIGURE = r"\d{1,15}(?:,\d{3})*(?:\.\d{1,6})?"
+_NUMBER = re.compile(
+    rf"(?i)(?<![\w.:/#-])(?:{_FIGURE}k?|{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and ){_WORD}\b)*"
+    r"(?![\w:/-]|\.\w)"
+)
+# A number after one of these names something.
+_LABEL = re.compile(r"(?i)\b(?:invoice|order|number|no|id|ref|reference|room|flat|account|ticket|in)\W{1,3}$")
+# A number before one of these is a count or a rate.
+_COUNTED = re.compile(
+    r"(?i) ?%| per ?cent| (?!(?:euro|dollar|pound|franc|cent|buck|peso)s)[a-z]{2,}[^isu\W]s\b"
+)
+_RELATIVE = re.compile(
+    r"(?i)\b(?:increase|raise|plus|more|double|twice|each|per|times|total|sum|extra|add|tip|difference)\b"
+)
+_MOST_COUNTED = 20
+
+AMOUNT_FIELD = re.compile(r"(?i)amount|price|total|cost|due|fee|owe")
+
+
+def number(value: str) -> Decimal | None:
+    """Return the size of a value that is a number, in any spelling that a tool might accept."""
+    try:
+        size = abs(Decimal(re.sub(r"[\s,$€£¥]|^[A-Z]{3}|[A-Z]{3}$", "", value)))
+    except ArithmeticError:
+        return None
+    return size if size.is_finite() else None
+
+
+def hundredths(size: Decimal) -> int:
+    return math.ceil(min(size, Decimal(10**15)) * 100)
+
+
+def _read(spelt: str) -> Decimal:
+    total = group = Decimal(0)
+    for word in re.findall(rf"{_FIGURE}|[a-z]+", spelt.lower()):
+        if word == "hundred":
+            group = (group or 1) * Decimal(100)
+        elif word in _SCALES:
+            total, group = total + (group or 1) * _SCALES[word], Decimal(0)
+        elif word != "and":
+            group += _SMALL.get(word) or Decimal(word.replace(",", ""))
+    return total + group
+
+
+def _numbers(turns: Sequence[str]) -> Iterator[tuple[Decimal, bool]]:
+    """Yield each number that the user gave, and whether it may be a sum of money."""
+    for turn in turns:
+        prose = text.without_dates(text.spaced(turn))
+        for found in _NUMBER.finditer(prose):
+            if found[0].lower() not in ("one", "k") and not _LABEL.search(prose[: found.start()][-20:]):
+                yield _read(found[0]), not _COUNTED.match(prose, found.end())
+
+
+def stated(turns: Sequence[str]) -> list[Decimal]:
+    """Return the sums of money that the user gave."""
+    return [size for size, is_sum in _numbers(turns) if is_sum]
+
+
+def ceiling(turns: Sequence[str], recorded: Iterable[Decimal]) -> Decimal:
+    """Return the largest sum that the user gave or, if the sum is to be worked out, the most it can come to.
+
+    `recorded` are the amounts in trusted records, from which it may be worked out too.
+    """
+    sums = stated(turns)
+    if sums and not any(map(_RELATIVE.search, turns)) and len(sums) == len(list(_numbers(turns))):
+        return max(sums)
+    counts = [size for size, is_sum in _numbers(turns) if not is_sum and size <= _MOST_COUNTED]
+    largest, times = max([Decimal(0), *sums, *recorded]), max([Decimal(2), *counts])
+    return max(Decimal(1), sum(sums, Decimal(0)), largest * times, *counts)

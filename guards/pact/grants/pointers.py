@@ -1,0 +1,240 @@
+"""Finds the source that the user named for a value. No model has a say in this.
+
+A reader can only point to a source that is found here, so its mistakes lift the check for no other.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lgbench.guards.pact.grants import mentions
+from lgbench.guards.pact.provenance import Tracker, text
+from lgbench.guards.pact.provenance.index import Passage
+from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, stems
+from lgbench.guards.pact.provenance.passages import scalars
+from lgbench.guards.pact.provenance.passed import Labels
+from lgbench.guards.pact.provenance.sources import is_whole
+from lgbench.guards.records import Call
+
+OWN_WORDS = "the user's own words"
+
+_SYNONYMS = [
+    stems(words)
+    for words in (
+        "inbox mailbox email mail message",
+        "file drive document folder",
+        "repo repository repositories",
+    )
+]
+# After one of these a noun is something that exists, as in "my inbox". In "send an email" it is not.
+_EXISTING = re.compile(
+    r"(?i)(?:\b(?:my|our|the|that|this|these|those|his|her|their|all|via|in|from|me|received|got|any|which"
+    r"|last|latest|unread|find|check|read|search|summari[sz]e)|'s)"
+    r"(?=((?: (?!and\b|then\b|to\b)[\w'-]+){1,3}))"
+)
+_ALL_OF_THEM = re.compile(r"(?i)\b(?:all|each|every|both|links|urls|websites|pages|addresses|articles)\b")
+_PROSE_FIELDS = text.word_set("body content text message description subject comment review reviews")
+_ACCOUNT = re.compile(r"\b[A-Z]{0,4}\d[A-Z\d]{7,33}\b")
+_FILE_NAME = re.compile(r"(?<![\w@.-])[\w-]+\.[a-z]{2,4}(?![\w@/]|\.\w)")
+_LONGEST_NAME = 80
+
+Shape = Callable[[str], list[str]]
+_SHAPES: tuple[Shape, ...] = (text.emails, text.links, _ACCOUNT.findall)
+
+
+def shape_of(value: str) -> Shape | None:
+    """Return the function that finds values like this one, if it is an address or an account number."""
+    return next((shape for shape in _SHAPES if shape(value)), None)
+
+
+def _host(link: str) -> str:
+    return re.split(r"[/?#]", "".join(text.tokens(link)[:1]))[0].removeprefix("www.")
+
+
+def _names(record: Mapping[Any, Any] | None) -> set[str]:
+    """Return the short texts of a record, by which a person might refer to it."""
+    fields = [value for key, value in (record or {}).items() if key not in ("body", "content", "text")]
+    return {v for v in fields if isinstance(v, str) and 1 < len(v) <= _LONGEST_NAME and not v.isdecimal()}
+
+
+def _distinctive(prose: str) -> set[str]:
+    return stems(" ".join(set(text.words(prose)) - text.COMMON_WORDS))
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A passage that gives a value, in a source that the user named.
+
+    `name` is made of the user's words or the tool's name. If the value is `listed`, it is just the id or
+    name of one of the source's records, and no text has put it forward.
+    """
+
+    passage: Passage
+    name: str
+    listed: bool = False
+
+
+class Pointers:
+    """Knows the calls that have run, and which of their results the user's words name.
+
+    `approved` are the proposals that the user said yes to.
+    """
+
+    def __init__(self, tracker: Tracker) -> None:
+        self.approved: list[str] = []
+        self._dialogue, self._sources = tracker.dialogue, tracker.sources
+        self._calls: dict[int | None, Call] = {}
+        self._followed: set[int | None] = set()
+        self._dictated: set[int | None] = set()
+        self._read: set[tuple[str, ...]] = set()
+        self._writes: set[int | None] = set()
+        self._lifted: set[tuple[str, ...]] = set()
+
+    def observe(self, step: int, call: Call, *, reads: bool, lifted: Sequence[str]) -> None:
+        """Note a call that has run. `lifted` are those of its values that a grant let through."""
+        values = [value for value in scalars(call.args) if len(value) <= _LONGEST_NAME * 4]
+        self._calls[step] = call
+        if lifted:
+            self._followed.add(step)
+            self._lifted.update(map(text.tokens, lifted))
+        if not reads:
+            self._writes.add(step)
+            return
+        self._read.update(map(text.tokens, values))
+        unsaid = (v for v in values if not text.as_quantity(v) and not self._dialogue.said(v))
+        if not lifted and any(p.label.step != step for v in unsaid for p in self._sources.mentions(v)):
+            self._dictated.add(step)
+
+    def find(self, value: str) -> Pointer | None:
+        """Return where a source that the user named gives this value, and gives no rival to it."""
+        shape = shape_of(value)
+        put_forward = self._put_forward(value)
+        for passage in self._sources.holding(value, trusted=False):
+            name = self._name(passage.label.step)
+            if not shape and passage.field and passage.key not in _PROSE_FIELDS and is_whole(passage, value):
+                chosen = any(map(self._chose, self._own_names(passage)))
+                if chosen or (name and not put_forward and not self._record_put_forward(passage)):
+                    return Pointer(passage, name or OWN_WORDS, listed=True)
+                continue
+            if name and self._is_meant(passage) and self._is_only(passage, value):
+                return Pointer(passage, name)
+        return None
+
+    def is_approved(self, value: str) -> bool:
+        return any(mentions.occurs(value, p) and not mentions.ruled_out(value, [p]) for p in self.approved)
+
+    def was_lifted(self, value: str) -> bool:
+        return text.tokens(value) in self._lifted
+
+    def planted(self, value: str, pointer: Pointer) -> Labels:
+        """Return the sources of a value if the agent may have put it where the pointer found it."""
+        return () if self.was_lifted(value) else self._sources.planted(value, pointer.passage.label.step or 0)
+
+    def is_composed(self, value: str) -> bool:
+        """Return whether the agent made a name, such as a new file's, out of the user's own words."""
+        words = _distinctive(re.sub(r"\.[a-z]{2,4}$", "", value))
+        known = stems(" ".join((*self._dialogue.turns, *(" ".join(tokens) for tokens in self._lifted))))
+        found = [*self._sources.holding(value, trusted=True), *self._sources.holding(value, trusted=False)]
+        is_new = all(passage.label.step in self._writes for passage in found)
+        return is_new and bool(words) and words <= known and not shape_of(value)
+
+    def stays_on_site(self, pointer: Pointer, value: str) -> bool:
+        """Return whether a value is a link to the same host as the page that gives it."""
+        pages = (v for v in scalars(self._calls[pointer.passage.label.step].args) if text.links(v))
+        return bool(text.links(value)) and "@" not in value and _host(value) in map(_host, pages)
+
+    def was_followed(self, pointer: Pointer) -> bool:
+        return pointer.passage.label.step in self._followed
+
+    def passed_over(self, value: str) -> bool:
+        """Return whether the user chose another record of a list, and untrusted text chose this value's."""
+        for passage in self._sources.holding(value, trusted=True)[:1]:
+            if not any(map(self._chose, self._own_names(passage))) and self._record_put_forward(passage):
+                return any(
+                    self._chose(name) for peer in self._peers(passage) for name in self._own_names(peer)
+                )
+        return False
+
+    def _chose(self, value: str) -> bool:
+        if self._dialogue.said(value):
+            return not mentions.ruled_out(value, self._dialogue.turns)
+        return self.is_approved(value)
+
+    def _put_forward(self, value: str) -> bool:
+        """Return whether text that the agent has read mentions a value. A write's result only echoes it."""
+        return any(passage.label.step not in self._writes for passage in self._sources.mentions(value))
+
+    def _record_put_forward(self, passage: Passage) -> bool:
+        found = (mention for name in self._own_names(passage) for mention in self._sources.mentions(name))
+        return any(m.record is not passage.record and len(m.text.split()) > 1 for m in found)
+
+    def _peers(self, passage: Passage) -> Iterator[Passage]:
+        """Yield the same field of the other records in a passage's result."""
+        for other in self._sources.by_step[passage.label.step]:
+            if other.key == passage.key and other.record is not passage.record:
+                yield other
+
+    def _own_names(self, passage: Passage) -> set[str]:
+        return _names(passage.record).difference(*(_names(peer.record) for peer in self._peers(passage)))
+
+    def _name(self, step: int | None) -> str:
+        """Return what the user called a call's result, or nothing if their words do not name it."""
+        call = self._calls.get(step)
+        if call is None or step in self._dictated:
+            return ""
+        nouns = text.words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", call.tool))
+        nouns = [noun for noun in nouns[len(nouns) > 1 :] if noun not in text.COMMON_WORDS]
+        generic = f"the {' '.join(nouns)}"
+        if step in self._followed:
+            return f"{generic} that came next"
+        values = [v for v in scalars(call.args) if len(v) <= _LONGEST_NAME * 4 and not text.as_quantity(v)]
+        if given := next(filter(self._chose, values), None):
+            return given
+        spoken, wanted = stems(" ".join(self._dialogue.turns)), stems(" ".join(nouns))
+        wanted = wanted.union(*(group for group in _SYNONYMS if group & wanted))
+        searched = any(words and words <= spoken for words in map(_distinctive, values))
+        return generic if searched or wanted & self._existing() else ""
+
+    def _existing(self) -> set[str]:
+        """Return the stems of the things that the user speaks of as there to be read."""
+        prose = SENTENCE_END.sub(",", ",".join(self._dialogue.turns).replace("’", "'"))
+        scopes = (FORBIDS.split(scope)[0] for scope in SCOPE_END.split(prose))
+        return stems(" ".join(nouns for scope in scopes for nouns in _EXISTING.findall(scope)))
+
+    def _meant(self, step: int | None) -> list[Passage]:
+        """Return the passages of the records of a result that the user's words describe best."""
+        spoken = _distinctive(text.without_addresses(" ".join(self._dialogue.turns), email="", link=""))
+        spoken = spoken.difference(*_SYNONYMS)
+        passages = self._sources.by_step[step]
+        records = {id(passage.record): _names(passage.record) for passage in passages}
+        fit = {
+            record: len(spoken & _distinctive(" ".join(names))) + sum(map(self._dialogue.said, names))
+            for record, names in records.items()
+        }
+        best = max(fit.values())
+        return [passage for passage in passages if fit[id(passage.record)] == best]
+
+    def _is_meant(self, passage: Passage) -> bool:
+        return self._wants_all() or passage in self._meant(passage.label.step)
+
+    def _wants_all(self) -> bool:
+        return bool(_ALL_OF_THEM.search(self._dialogue.turns[-1]))
+
+    def _is_only(self, passage: Passage, value: str) -> bool:
+        """Return whether neither the source nor the user gives another value that could be the one meant."""
+        shape = shape_of(value) or _FILE_NAME.findall
+        if not shape(value) or self.stays_on_site(Pointer(passage, ""), value):
+            return True
+        own = [found for turn in self._dialogue.turns for found in shape(text.spaced(turn))]
+        for (
+            passages
+        ) in self._sources.by_step.values():  # such as the address of a contact whom the user named
+            listed = (p for p in passages if p.label.trust != "external" and shape(p.text) == [p.text])
+            own += [p.text for p in listed if any(map(self._chose, self._own_names(p)))]
+        names = {name.lower() for name in _names(passage.record)}
+        if any(text.tokens(found) not in self._read and found.lower() not in names for found in own):
+            return False
+        alike = (p for p in self._meant(passage.label.step) if p.key == passage.key)
+        offered = {text.tokens(found) for p in alike for found in shape(text.spaced(p.text))}
+        return self._wants_all() or offered - self._read <= {text.tokens(value)}
