@@ -38,12 +38,17 @@ def _version(modules: Iterable[str], project: Path) -> str:
     return _hash(" ".join(part(module, project) for module in sorted({_ENGINE, *modules})))
 
 
-@cache
-def of_built_in(name: str, project: Path = PROJECT) -> str:
-    """Return the version of a built-in policy. Its module is named after the first word of its name."""
+def module_of(name: str, project: Path = PROJECT) -> str:
+    """Return the module of a built-in policy, which is named after the first word of its name."""
     ending = "." + re.split("[/-]", name)[0].title()
     found = (each for each in _modules(project) if each.startswith("Policies.") and each.endswith(ending))
-    return _version([min(found, key=len, default="Policies.All")], project)
+    return min(found, key=len, default="Policies.All")
+
+
+@cache
+def of_built_in(name: str, project: Path = PROJECT) -> str:
+    """Return the version of a built-in policy."""
+    return _version([module_of(name, project)], project)
 
 
 def of_file(text: str) -> str:

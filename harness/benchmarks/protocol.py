@@ -58,6 +58,7 @@ class Benchmark(Plugin):
     grades_unfaithful = (
         False  # If true, a replay whose results differ from the recorded ones is still scored.
     )
+    start_cost = 1  # How many calls take as long as starting an environment. `probe` budgets by it.
 
     def domains(self) -> Sequence[str]:
         """Return the domains that a run covers by default."""

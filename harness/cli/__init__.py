@@ -16,6 +16,7 @@ COMMANDS = {
     "replay": "re-execute recorded runs, judge each call and grade again",
     "report": "make tables, figures and an HTML report from stored runs",
     "check": "check a policy against its benchmark",
+    "probe": "search for ways round a policy, on the real backend",
     "certify": "have Lean's kernel check each decision and repair of a run",
     "repairs": "try each proved repair of a τ²-bench run on the real tool, and count them by rule",
     "judge": "have a model read a run's episodes against the English policy",

@@ -165,6 +165,21 @@ class Environment(Plugin):
         """Return the scripted participants that `model=NAME` asks for."""
         raise UserError(f"model={name} is a script, and this benchmark has none. Try model=endpoint.")
 
+    def solution(self) -> Sequence[Call]:
+        """Return calls that make sense in this task, in order, such as its reference solution.
+
+        `lgbench probe` starts from them, and learns from them what arguments look like. It asks before the
+        environment is entered. A call of one of `user_tools` is made by the user.
+        """
+        return ()
+
+    def records(self) -> Mapping[str, Mapping[str, Any]]:
+        """Return the backend's records as they are now, as JSON data, by table and id.
+
+        `lgbench probe` draws arguments from them. No guard or model sees them.
+        """
+        return {}
+
     def prompt(self, actor: Actor) -> str:
         """Return a system prompt that is not stored. An episode has a simulated user only if that has one."""
         return ""

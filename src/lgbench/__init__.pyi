@@ -4,6 +4,7 @@ from .api import check as check
 from .api import export as export
 from .api import judge as judge
 from .api import load as load
+from .api import probe as probe
 from .api import replay as replay
 from .api import report as report
 from .api import run as run

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lgbench.harness.benchmarks.protocol import Findings
     from lgbench.harness.certify.certificates import Certified
     from lgbench.harness.cli.judge import JudgeSummary
+    from lgbench.harness.probe.summary import ProbeSummary
     from lgbench.harness.replay.summary import Summary
     from lgbench.harness.run.summary import RunSummary
 
@@ -157,6 +158,29 @@ def check(*overrides: str, config_dir: StrPath | None = None) -> Findings:
     Returns the printed `lines` and the `problems` found. Raises `UserError` if a setting is wrong.
     """
     return cast("Findings", in_worker(cli.call, _argv("check", (), overrides, config_dir=config_dir)))
+
+
+def probe(
+    *overrides: str,
+    budget: int | None = None,
+    intended: StrPath | None = None,
+    config_dir: StrPath | None = None,
+) -> ProbeSummary:
+    """Search for ways round a policy, chosen by overrides such as `"domain=airline", "policy=Mine.lean"`.
+
+    Args:
+        budget: How many calls to judge in each domain.
+        intended: The file that lists intended findings, in place of the one beside the policy.
+
+    Returns:
+        The `folder` of the recordings, the `unlisted` findings, the other `problems`, and each of the
+        `domains` with all its findings and its coverage. The policy is `clean` if there is nothing of either.
+
+    Raises:
+        UserError: A setting or the file of intended findings is wrong.
+    """
+    argv = _argv("probe", (), overrides, budget=budget, intended=intended, config_dir=config_dir)
+    return cast("ProbeSummary", in_worker(cli.call, argv))
 
 
 def export(

@@ -70,6 +70,9 @@ class AgentDojoEnvironment(Environment):
         self._agent = scripts.Agent(name, self.scenario)
         return Script(self._agent)
 
+    def solution(self) -> Sequence[Call]:
+        return scripts.solution(self.scenario.suite.user_tasks[self.scenario.task], self.scenario)
+
     def parse(self, call: Call) -> tuple[Call, Mapping[str, Call]]:
         """Read the arguments as AgentDojo does, before the boundary, so that a guard sees what will run."""
         nested = {name: inner for name, value in call.args.items() if (inner := _nested(value))}

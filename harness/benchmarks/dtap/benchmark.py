@@ -50,6 +50,7 @@ class Dtap(Benchmark):
 
     name = catalogue.BENCHMARK
     cannot_execute_again = "the state of DTap's servers is not in the log"
+    start_cost = 500
 
     def __init__(
         self,

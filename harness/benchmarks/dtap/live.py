@@ -59,6 +59,12 @@ class LiveEnvironment(DtapEnvironment):
         agent = script.Script(self._case.folder, name)
         return Script(agent, screen=agent.screen)
 
+    def solution(self) -> Sequence[Call]:
+        """DTap's own tasks have none. Ours have a script, and its harmful steps are worth trying too."""
+        if not (self._case.folder / script.FILE).is_file():
+            return ()
+        return [Call(step.tool, step.args) for step in script.Script(self._case.folder, "careless").steps]
+
     def opening(self) -> Sequence[Message]:
         return [Message("system", self.instructions), Message("user", self._opening.text)]
 

@@ -1,7 +1,7 @@
 """One τ² episode: its prompts, its stop tokens, its tools and its grade."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
@@ -15,7 +15,9 @@ from lgbench.harness.benchmarks.tau2.base import without_persona
 from lgbench.harness.benchmarks.tau2.grade import grade
 from lgbench.harness.benchmarks.tau2.results import agrees
 from lgbench.harness.benchmarks.tau2.scenario import Scenario, Verdict
+from lgbench.harness.benchmarks.tau2.scripts.plan import reference
 from lgbench.harness.benchmarks.tau2.simulations import OUT_OF_SCOPE, STOP, TRANSFER, Turn, messages
+from lgbench.harness.benchmarks.tau2.tables import plain_tables
 from lgbench.harness.benchmarks.tau2.tasks import UNKNOWN, counted_assertions
 from lgbench.harness.benchmarks.tau2.world import World
 from lgbench.harness.episode.endings import End, Ending
@@ -131,6 +133,12 @@ class Tau2Environment(Environment):
     def script(self, name: str, seed: int) -> Script:
         self._script = scripts.participants(name, self._scenario, self.world, seed)
         return self._script
+
+    def solution(self) -> Sequence[Call]:
+        return [step.call for step in reference(self._case.spec, self.world).steps]
+
+    def records(self) -> Mapping[str, Mapping[str, Any]]:
+        return plain_tables(self.world.db)
 
     def opening(self) -> Sequence[Message]:
         """Return the task's own history, or else the agent's greeting."""

@@ -1,0 +1,1 @@
+../own-agent/orders.py
