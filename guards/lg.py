@@ -12,7 +12,7 @@ from lgbench.guards.engine.protocol import Ask, Deny, Policy
 from lgbench.guards.engine.session import Session
 from lgbench.guards.errors import GuardError, UserError
 from lgbench.guards.guard import Context, Guard, Screen, assume, refuse
-from lgbench.guards.records import ALLOW, Answer, Decision, Failure, Outcome, Proposal
+from lgbench.guards.records import ALLOW, Answer, Decision, Failure, Outcome, Proposal, ToolSpec
 
 USER = "user"
 
@@ -33,7 +33,8 @@ class LeanGuard(Guard):
     `policy` is a built-in name or the path of a Lean file, and defaults to the context's. `principal` and
     `session` are what a policy's scopes of those names see, and may be changed between calls.
 
-    Raises `UserError` if the policy is unknown or does not build, and `GuardError` if the engine fails.
+    Raises `UserError` if the policy is unknown, does not build or fails `check_tools` on the context's tools,
+    and `GuardError` if the engine fails.
     """
 
     def __init__(
@@ -55,12 +56,13 @@ class LeanGuard(Guard):
             )
         self.principal = principal
         self.session = session
-        file = custom.PolicyFile.read(name) if custom.is_file(name) else None
+        self._file = file = custom.PolicyFile.read(name) if custom.is_file(name) else None
         if file:
             engine = client.shared(file.executable())
             name = engine.policies()[0]
         self._engine = engine or client.shared()
         self.policy = self._engine.describe(name)
+        self.check_tools(context.tools)
         self._version = file.version if file else versions.of_built_in(name)
         without = [rule.id for rule in self.policy.rules if rule.id in context.without]
         source = {"file": str(file.path) if file else "", "version": self._version}
@@ -68,6 +70,11 @@ class LeanGuard(Guard):
         self._proposed: int | None = None
         self._running: set[int] = set()
         self._unused_approvals: list[str] = []
+
+    def check_tools(self, tools: Mapping[str, ToolSpec]) -> None:
+        """Raise `UserError` if a policy file uses a name that is not declared, or misdescribes these tools."""
+        if self._file:
+            self._file.check(self.policy, tools)
 
     def facts(self, proposal: Proposal) -> Mapping[str, Any]:
         """Return the facts that the policy gets about a call. A subclass may override this."""

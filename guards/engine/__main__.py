@@ -1,9 +1,9 @@
-"""`build` builds the engine if needed and prints its path. `audit` builds the proofs and checks them."""
+"""`build` builds the engine if needed and prints its path. `audit` checks the proofs and the policies' names."""
 
 import argparse
 import sys
 
-from lgbench.guards.engine import build
+from lgbench.guards.engine import build, client, names
 from lgbench.guards.engine.audit import AXIOMS, audit
 from lgbench.guards.engine.toolchain import PROJECT
 from lgbench.guards.errors import UserError
@@ -13,8 +13,14 @@ def _audit() -> str:
     root = PROJECT.parent.parent
     with build.workspace() as project:
         report = audit(project, sorted([*root.glob("README.md"), *root.glob("docs/**/*.md")]))
-    if report.faults:
-        raise UserError("\n".join(["The audit failed.", *report.faults]))
+        shipped = names.find(project, "Policies.All", "Policies.all")
+    faults = report.faults + [
+        f"{used.policy}: {fault}"
+        for used in shipped
+        for fault in names.undeclared(client.shared().describe(used.policy), used)
+    ]
+    if faults:
+        raise UserError("\n".join(["The audit failed.", *dict.fromkeys(faults)]))
     return (
         f"{report.declarations} declarations in {report.modules} modules use no axiom but "
         f"{', '.join(AXIOMS)}. All {report.citations} that the docs name are there."

@@ -4,17 +4,19 @@ import hashlib
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 
 from lgbench.guards.engine import toolchain
+from lgbench.guards.engine.cache import trim, use
 from lgbench.guards.engine.toolchain import PROJECT
 from lgbench.guards.errors import UserError
 
 BUNDLED = Path(__file__).resolve().parent / "bin" / "engine"
 SETTINGS = ("lakefile.toml", "lake-manifest.json", "lean-toolchain")
+BINARIES = ".lake/build/bin"
 COMMAND = ("lake", "build", "--quiet", "--log-level=warning")
 _IMPORT = re.compile(r"^import (\S+)", re.MULTILINE)
 
@@ -84,21 +86,29 @@ def built(*targets: str) -> Iterator[Path]:
         yield folder
 
 
-def cached(digest: str, target: str, make: Callable[[], AbstractContextManager[Path]], what: str) -> Path:
-    """Return the cached executable for `digest`. If there is none, copy `target` from `make`'s workspace."""
-    kept = toolchain.cache_folder() / "engines" / digest
-    if not kept.exists():
+def cached(
+    names: Sequence[str], make: Callable[[], AbstractContextManager[Sequence[Path]]], what: str
+) -> list[Path]:
+    """Return the cached files of these names. If one is missing, copy those that `make` yields."""
+    folder = toolchain.cache_folder() / "engines"
+    kept = [folder / name for name in names]
+    if not use(*kept):
         print(f"Building {what} (once for each version).", file=sys.stderr)
-        with make() as folder:
-            kept.parent.mkdir(exist_ok=True)
-            draft = kept.with_suffix(".draft")
-            shutil.copy(folder / ".lake" / "build" / "bin" / target, draft)
-            draft.replace(kept)
+        with make() as files:
+            folder.mkdir(exist_ok=True)
+            for file, copy in zip(files, kept, strict=True):
+                shutil.copy(file, draft := copy.with_suffix(".draft"))
+                draft.replace(copy)
+        trim(folder)
     return kept
+
+
+@contextmanager
+def _engine() -> Iterator[list[Path]]:
+    with built("engine") as folder:
+        yield [folder / BINARIES / "engine"]
 
 
 def executable() -> Path:
     """Return the engine that the wheel includes, or else one built from the sources."""
-    if BUNDLED.exists():
-        return BUNDLED
-    return cached(source_hash(), "engine", lambda: built("engine"), "the Lean engine")
+    return BUNDLED if BUNDLED.exists() else cached([source_hash()], _engine, "the Lean engine")[0]

@@ -167,7 +167,7 @@ class Engine:
         if name not in self._policies:
             if name not in (names := self.policies()):
                 raise UserError(f"There is no policy named {name!r}. The engine has: {', '.join(names)}.")
-            self._policies[name] = _checked(self.expect(self.exchange(encode(["policy", name])), Policy))
+            self._policies[name] = self.expect(self.exchange(encode(["policy", name])), Policy)
         return self._policies[name]
 
     def _disown(self) -> None:
@@ -177,18 +177,6 @@ class Engine:
         self._output.close()
         self._lock = threading.Lock()
         self._fault = "the engine belongs to the process that this one was forked from"
-
-
-def _checked(policy: Policy) -> Policy:
-    """Refuse a rule about an undeclared tool, since a misspelt name would silently switch the rule off."""
-    for rule in policy.rules:
-        for name in rule.tools or ():
-            if policy.tool(name) is None:
-                raise UserError(
-                    f"Policy {policy.name}: rule {rule.id} is about {name!r}, which is not among its tools. "
-                    "Correct the name or declare the tool."
-                )
-    return policy
 
 
 def _environment() -> dict[str, str]:

@@ -2,18 +2,25 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from lgbench.guards.engine import build, toolchain, versions
+import msgspec
+
+from lgbench.guards.engine import build, names, schemas, toolchain, versions
+from lgbench.guards.engine.advice import advised
+from lgbench.guards.engine.protocol import Policy
 from lgbench.guards.errors import UserError
+from lgbench.guards.records import ToolSpec
 
 _MODULE = "Custom"
 _EXECUTABLE = '\n[[lean_exe]]\nname = "custom"\nroot = "CustomMain"\n'
 _NOISE = ("trace:", "✖", "⚠", "error: Lean exited", "error: build failed", "Some required", "- Custom")
 _MAIN = f"import Engine.Serve\nimport {_MODULE}\n\ndef main : IO UInt32 := LeanGuard.serve [policy]\n"
+# The digests of the files whose names are known to be declared.
+_sound: set[str] = set()
 
 
 def is_file(policy: str) -> bool:
@@ -35,14 +42,39 @@ class PolicyFile:
     @property
     def digest(self) -> str:
         """A hash of all that its executable is built from."""
-        return hashlib.sha256(f"{build.source_hash()}{self.text}".encode()).hexdigest()[:24]
+        sources = f"{build.source_hash()}{versions.part(names.MODULE)}{self.text}"
+        return hashlib.sha256(sources.encode()).hexdigest()[:24]
 
     @property
     def version(self) -> str:
         return versions.of_file(self.text)
 
     def executable(self) -> Path:
-        return build.cached(self.digest, "custom", lambda: built([self], "custom"), f"the policy {self.path}")
+        return self._cached()[0]
+
+    def check(self, policy: Policy, real: Mapping[str, ToolSpec]) -> None:
+        """Raise `UserError` if its policy uses a name that it does not declare, or misdescribes a real tool."""
+        faults = list(schemas.mismatches(policy, real))
+        is_open = policy.other_tools or any(tool.parameters is None for tool in policy.tools)
+        if (real and is_open) or self.digest not in _sound:
+            used = msgspec.json.decode(self._cached()[1].read_bytes(), type=names.Names)
+            faults += names.undeclared(policy, names.written_in(self.text, used), real)
+        if faults:
+            raise UserError("\n".join(f"{self.path}: {fault}" for fault in dict.fromkeys(faults)))
+        _sound.add(self.digest)
+
+    def _cached(self) -> list[Path]:
+        return build.cached([self.digest, f"{self.digest}.json"], self._build, f"the policy {self.path}")
+
+    @contextmanager
+    def _build(self) -> Iterator[list[Path]]:
+        with built([self], "custom", names.MODULE) as folder:
+            try:
+                (used,) = names.find(folder, _MODULE, "[_root_.policy]")
+            except UserError as error:
+                raise UserError(f"{self.path}: {error}") from None
+            (listing := folder / ".lake" / "names.json").write_bytes(msgspec.json.encode(used))
+            yield [folder / build.BINARIES / "custom", listing]
 
 
 def module(number: int) -> str:
@@ -68,5 +100,5 @@ def built(files: Sequence[PolicyFile], *targets: str) -> Iterator[Path]:
             if done.returncode or re.search("declaration uses .sorry", done.stdout):
                 lines = done.stdout.replace(f"{module(number)}.lean", str(file.path)).splitlines()
                 messages = [line for line in lines if not line.startswith(_NOISE)]
-                raise UserError("\n".join([f"{file.path} does not build.", *messages]))
+                raise UserError("\n".join([f"{file.path} does not build.", *advised(messages, file.text)]))
         yield folder

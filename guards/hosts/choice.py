@@ -43,6 +43,7 @@ class Chosen:
         ours: It is Lean policies and PACT only. They need no event loop.
         reads_results: It may read calls and their results from the dialogue.
         traces: It traces where values came from.
+        policies: Its Lean policies.
         named_tools: The tools that its policies and contracts name.
     """
 
@@ -58,6 +59,7 @@ class Chosen:
         self.ours = context.model is None and all(map(_is_ours, parts))
         self.reads_results = any(part.reads_results and not _is_ours(part) for part in parts)
         self.traces = any(isinstance(part, TracingGuard) for part in parts)
+        self.policies = [part for part in parts if isinstance(part, LeanGuard)]
         self.named_tools: set[str] = set()
         for part in parts:
             if isinstance(part, LeanGuard):

@@ -117,6 +117,17 @@ class Host:
             if new := tuple(tool for tool in tools if self._journalled.get(tool.name) != tool):
                 self._note(Described(self._clock(), new))
 
+    def require_fit(self, tools: Iterable[ToolSpec]) -> None:
+        """Stop every later call if a policy misdescribes these tools, which were not known when it loaded."""
+        real = {tool.name: tool for tool in tools}
+        try:
+            for policy in self.chosen.policies:
+                policy.check_tools(real)
+        except UserError as error:
+            log.error("%s", error)
+            with self._lock:
+                self._admission.stop(str(error))
+
     def add_message(self, message: Message) -> None:
         """Tell the guard of a turn of the dialogue. Calls and their results are added by the host."""
         self.check()

@@ -28,7 +28,8 @@ def defaults(tool: Callable[..., Any]) -> dict[str, Any]:
 
 def specification(name: str, tool: Callable[..., Any]) -> ToolSpec:
     """Return a function's docstring, and a JSON Schema with the types that its annotations give."""
-    parameters = [p for p in inspect.signature(tool).parameters.values() if p.kind != p.VAR_KEYWORD]
+    every = inspect.signature(tool).parameters.values()
+    parameters = [p for p in every if p.kind != p.VAR_KEYWORD]
     hints: dict[str, Any] = {}
     with suppress(Exception):
         hints = inspect.get_annotations(inspect.unwrap(tool), eval_str=True)
@@ -38,6 +39,8 @@ def specification(name: str, tool: Callable[..., Any]) -> ToolSpec:
     }
     required = [p.name for p in parameters if p.default is p.empty]
     schema = storable({"type": "object", "properties": properties, "required": required})
+    if len(parameters) < len(every):
+        schema["additionalProperties"] = True
     return ToolSpec(name, (inspect.isroutine(tool) and inspect.getdoc(tool)) or "", schema)
 
 

@@ -10,16 +10,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> Done:
-    import asyncio
-
-    from lgbench.harness.run.config import benchmark_of, compose, validate
+    from lgbench.harness.run.check import findings_of
+    from lgbench.harness.run.config import compose, validate
 
     cfg = compose(args.overrides, args.config_dir)
     validate(cfg)
-    if cfg.policy != "faithful":  # A benchmark checks the policy that it is given.
-        cfg.reference_policy = cfg.policy
-    benchmark, domains = benchmark_of(cfg)
-    findings = asyncio.run(benchmark.check(domains))
+    named = {override.lstrip("+").partition("=")[0].partition(".")[0] for override in args.overrides}
+    findings = findings_of(cfg, benchmark_named=bool(named - {"policy"}))
     for line in findings.lines:
         print(line)
     return done(findings, findings.problems)

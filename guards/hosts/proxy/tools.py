@@ -29,6 +29,7 @@ class Catalogue:
                 self._read_only[name] = field(entry, "annotations", "readOnlyHint") is True
         if whole and self._first is None:
             self._first = frozenset(tool.name for tool in tools)
+            self._host.require_fit(tools)
         with suppress(GuardError):  # The journal is broken, so the next call fails and says so.
             self._host.describe(tools)
 

@@ -18,6 +18,7 @@ from typing import Any
 import msgspec
 
 from lgbench.guards.digest import digest
+from lgbench.guards.engine.cache import trim, use
 from lgbench.guards.engine.toolchain import cache_folder
 from lgbench.guards.errors import UserError
 from lgbench.harness.support import copies
@@ -120,6 +121,7 @@ class Package:
 
         sources = [Path(__file__).read_bytes(), files_digest(self.root, self.root.rglob("*.py"))]
         cached = cache_folder() / f"tau2-prompts-{digest([sources, bool(self.folder)])}.json"
+        use(cached)
         with suppress(OSError, ValueError):
             return msgspec.json.decode(cached.read_bytes(), type=dict[str, str])
         same_imports = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
@@ -130,6 +132,7 @@ class Package:
         printed = child.stdout.splitlines()[-1]
         with suppress(OSError, UserError), replacing(cached) as path:
             path.write_bytes(printed)
+        trim(cached.parent, "tau2-prompts-*")
         return msgspec.json.decode(printed, type=dict[str, str])
 
     def _read_constants(self) -> dict[str, str]:

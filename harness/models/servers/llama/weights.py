@@ -4,17 +4,19 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from lgbench.guards.digest import digest
+from lgbench.guards.engine.cache import trim, use
 from lgbench.guards.engine.toolchain import cache_folder
 from lgbench.guards.errors import UserError
 from lgbench.harness.models.servers.llama import build
 from lgbench.harness.models.servers.llama.steps import made_once, require_extra, run_step
+from lgbench.harness.support.files import replacing
 
 _DEFAULT_QUANTISATION = "Q4_K_M"
 # Raise this when a change to convert.py alters the files that it writes.
@@ -85,15 +87,17 @@ def _hub_errors(repository: str) -> Iterator[None]:
 
 def _checksum(file: Path) -> str:
     """Hash a file. That takes seconds, so the result is kept for as long as the file is unchanged."""
-
-    def compute(scratch: Path) -> Path:
-        with file.open("rb") as content:
-            (scratch / "hash").write_text(hashlib.file_digest(content, "sha256").hexdigest())
-        return scratch / "hash"
-
     stat = file.stat()
     state = digest([str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
-    return made_once(f"checksum-{state}", compute).read_text()
+    kept = cache_folder() / "checksums" / state
+    if use(kept):
+        return kept.read_text()
+    with file.open("rb") as content:
+        checksum = hashlib.file_digest(content, "sha256").hexdigest()
+    with suppress(OSError, UserError), replacing(kept) as draft:
+        draft.write_text(checksum)
+    trim(kept.parent)
+    return checksum
 
 
 def _commit(repository: str, revision: str | None) -> _Commit:

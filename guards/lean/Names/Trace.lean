@@ -1,0 +1,183 @@
+import Lean.Meta.Match.MatcherInfo
+import Language.Policy
+import Names.Static
+
+/-!
+# Which parts of an event a term reads, and which texts it compares them with
+
+A test is any Lean function, so the engine cannot list the names in it. This runs the function's definition on an
+unknown event instead. It unfolds every definition but Lean's own, and takes every branch.
+
+A *path* says which part of the event a value is: `args.address.zip`, or `tool`. The items of a list and the content of
+an option have the path of the whole. In a term, a variable's name is its path, which is empty if it is not known.
+-/
+
+open Lean
+
+namespace LeanGuard.Names
+
+/-- The tools that an event can be a call of. -/
+inductive Scope where
+  /-- Those that the rule or tool at hand is about. -/
+  | own
+  | any
+  | only (tools : List String)
+  deriving BEq
+
+/-- A term reads `path` and, if there is a `text`, compares what it finds with that. -/
+structure Mention where
+  path : Name
+  text : Option String := none
+  scope : Scope := .own
+  deriving BEq
+
+/-- What a term mentions, and the path of its own value. -/
+structure Traced where
+  mentions : List Mention := []
+  path : Name := .anonymous
+  deriving Inhabited
+
+instance : Append Traced := ⟨fun first second =>
+  { second with mentions := first.mentions ++ second.mentions.filter (!first.mentions.contains ·) }⟩
+
+def Traced.within (traced : Traced) (scope : Scope) : Traced :=
+  { traced with mentions := traced.mentions.map fun m => if m.scope == .own then { m with scope } else m }
+
+abbrev TraceM := StateRefT (Std.HashMap Expr Traced) CoreM
+
+def standIn (path : Name) : Expr := .fvar ⟨path⟩
+
+/-- The fields of an event, or of a denied one, that hold names. -/
+def roots : List Name := [`tool, `args, `facts, `evidence, `result, `approver, `recalled]
+
+/-- These give back one of their arguments, by its position, as far as names go. -/
+def wrappers : List (Name × Nat) :=
+  [(``Pure.pure, 3), (``Check.ok, 1), (``Option.some, 1), (``Option.getD, 1), (``Value.text, 0), (``Value.obj, 0)]
+
+/-- These compare their last two arguments, or look for the one in the other. -/
+def comparisons : List Name := [``BEq.beq, ``bne, ``Eq, ``Ne, ``List.contains, ``List.elem, ``Membership.mem]
+
+/-- These apply a function to each item of a list or an option. The positions are counted from the end. -/
+def loops : List (Name × Nat × Nat) :=
+  [``List.all, ``List.any].map (·, 1, 0) ++ [(``ForIn.forIn, 2, 0), (``List.forM, 1, 0)] ++
+  [``List.map, ``List.filter, ``List.find?, ``List.countP, ``List.filterMap, ``List.flatMap, ``List.allM, ``List.anyM,
+    ``List.mapM, ``List.filterM, ``List.filterMapM, ``Option.all, ``Option.any, ``Option.map].map (·, 0, 1)
+
+/-- These show their test only the calls of the tools at this position. -/
+def narrowing : List (Name × Nat) := [(``happened, 1), (``keyOfSuccess, 0), (``quotaWeight, 0), (``quotaKey, 0)]
+
+/-- These formulas show past events to their operands from this position on, up to the second one. -/
+def lookingBack : List (Name × Nat × Nat) :=
+  [(``Formula.previous, 1, 1), (``Formula.once, 1, 1), (``Formula.since, 1, 2), (``Formula.scope, 1, 1),
+    (``Formula.onceOther, 1, 1), (``Formula.atMost, 1, 1)]
+
+/-- A value of this type is the data as it came, and so still has its path. -/
+def isData (type : Expr) : Bool :=
+  (type.find? fun part => part.isConst && ![``Value, ``Text, ``List, ``Option].contains part.constName!).isNone
+
+/-- The library that a constant is from. -/
+def library (name : Name) : CoreM Name := do
+  let env ← getEnv
+  return ((env.getModuleIdxFor? name).map fun i => env.header.modules[i.toNat]!.module.getRoot).getD .anonymous
+
+mutual
+
+partial def trace (term : Expr) : TraceM Traced := do
+  if let some known := (← get)[term]? then return known
+  let traced ← withIncRecDepth (apply term.getAppFn term.getAppArgs)
+  modify (·.insert term traced)
+  return traced
+
+/-- Goes on with a stand-in for a value: its path. A function or a constant stands for itself. -/
+partial def binding (value : Expr) (next : Expr → TraceM Traced) : TraceM Traced := do
+  if !value.hasFVar || value.isLambda then return ← next value
+  let traced ← trace value
+  return traced ++ (← next (standIn traced.path))
+
+partial def traceAll (terms : Array Expr) : TraceM Traced := do
+  return { ← terms.foldlM (fun all term => return all ++ (← trace term)) {} with path := .anonymous }
+
+/-- Applies a function to the data at a path. -/
+partial def feed (function : Expr) (path : Name) : TraceM Traced :=
+  trace (.app function (standIn (if !function.isLambda || isData function.bindingDomain! then path else .anonymous)))
+
+partial def apply (head : Expr) (args : Array Expr) : TraceM Traced := do
+  match head with
+  | .mdata _ inner => trace (mkAppN inner args)
+  | .letE _ _ value body _ => binding value fun value => trace (mkAppN (body.instantiate1 value) args)
+  | .lam _ _ body _ =>
+    let some first := args[0]? | return { ← trace (body.instantiate1 (standIn .anonymous)) with path := .anonymous }
+    binding first fun first => trace (mkAppN (body.instantiate1 first) (args.extract 1))
+  | .fvar id => if args.isEmpty then return { path := id.name } else traceAll args
+  | .proj type index whole =>
+    if let some (_, fields) ← constructor? whole then return ← trace (mkAppN fields[index]! args)
+    let env ← getEnv
+    let field := if type == ``Event || type == ``Denied then (getStructureFields env type)[index]! else .anonymous
+    return { ← traceAll (args.push whole) with path := if roots.contains field then field else .anonymous }
+  | .const name levels =>
+    if let some traced ← builtIn name args then return traced
+    if let some matcher ← Meta.getMatcherInfo? name then return ← branches matcher args
+    let some (.defnInfo definition) := (← getEnv).find? name | traceAll args
+    let library ← library name
+    if [`Init, `Std, `Lean].contains library then return ← traceAll args
+    let traced ← trace (mkAppN (definition.value.instantiateLevelParams definition.levelParams levels) args)
+    if let some tools := (narrowing.lookup name).bind (args[·]?) then
+      let names ← texts tools
+      return traced.within (if tools.hasFVar then .any else .only names)
+    if name == ``Event.answer then
+      if let some question := args[1]? then
+        if let [key] ← texts (.proj ``Question 0 question) then return { traced with path := .str `evidence key }
+    -- A policy's own definition may serve several tools, and read what only some of them have.
+    return if library == `Language then traced else traced.within .any
+  | _ => traceAll args
+
+/-- Each branch of a `match` on one value gets that value's path. -/
+partial def branches (matcher : Meta.MatcherInfo) (args : Array Expr) : TraceM Traced := do
+  if matcher.numDiscrs != 1 || args.size < matcher.arity then return ← traceAll args
+  let matched ← trace args[matcher.getFirstDiscrPos]!
+  let rest := args.extract matcher.getFirstAltPos
+  return { ← rest.foldlM (fun all branch => return all ++ (← feed branch matched.path)) matched with path := .anonymous }
+
+/-- Reads these keys of an object. -/
+partial def reading (object keys : Expr) : TraceM (Traced × List Name) := do
+  let whole ← trace object
+  let paths ← if whole.path.isAnonymous then pure [] else (·.map whole.path.str) <$> texts keys
+  return ((← trace keys) ++ { mentions := paths.map ({ path := · }) } ++ whole, paths)
+
+/-- The functions whose meaning is known. -/
+partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) := do
+  let fromEnd (position : Nat) := args[args.size - 1 - position]!
+  match name, args with
+  | ``OfLiteral.pick, _ => return some {}
+  | ``Value.get, #[type, reader, object, key, _] | ``Value.get?, #[type, reader, object, key, _] =>
+    let (traced, paths) ← reading object key
+    let path := paths.headD .anonymous
+    -- A structure's own `FromValue` may read fields in turn.
+    let inside ← if isData type then pure {} else feed (.proj ``FromValue 0 reader) path
+    return some { traced ++ inside with path }
+  | ``Value.set, #[_, _, object, key, new] => return some ((← trace new) ++ (← reading object key).1)
+  | ``Value.without, #[object, keys] => return some (← reading object keys).1
+  | ``Bind.bind, #[_, _, _, _, action, next] | ``Functor.map, #[_, _, _, _, next, action] =>
+    let first ← trace action
+    return some (first ++ (← feed next first.path))
+  | _, _ =>
+    if let some inner := (wrappers.lookup name).bind (args[·]?) then return some ((← traceAll args) ++ (← trace inner))
+    if let some (first, last) := lookingBack.lookup name then
+      let past := (← traceAll (args.extract first (last + 1))).within .any
+      return some (past ++ (← traceAll (args.extract 0 first ++ args.extract (last + 1))))
+    unless comparisons.contains name || (loops.lookup name).isSome do return none
+    unless args.size == (← getConstInfo name).type.getForallBinderNames.length do return none
+    if let some (list, function) := loops.lookup name then
+      let each := match ← items? (fromEnd list) with
+        | some items => traceAll (items.toArray.map (fromEnd function).app)
+        | none => do feed (fromEnd function) (← trace (fromEnd list)).path
+      return some { (← traceAll (args.eraseIdx! (args.size - 1 - function))) ++ (← each) with path := .anonymous }
+    let compared (value other : Expr) : TraceM Traced := do
+      let { path, .. } ← trace value
+      if path.isAnonymous then return {}
+      return { mentions := (← texts other).map fun text => { path, text := some text } }
+    return some ((← traceAll args) ++ (← compared (fromEnd 0) (fromEnd 1)) ++ (← compared (fromEnd 1) (fromEnd 0)))
+
+end
+
+end LeanGuard.Names
