@@ -72,7 +72,7 @@ class LeanGuard(Guard):
         self._unused_approvals: list[str] = []
 
     def check_tools(self, tools: Mapping[str, ToolSpec]) -> None:
-        """Raise `UserError` if a policy file uses a name that is not declared, or misdescribes these tools."""
+        """Raise `UserError` if a policy file uses an undeclared name, or misdescribes these tools."""
         if self._file:
             self._file.check(self.policy, tools)
 

@@ -1,4 +1,4 @@
-"""`build` builds the engine if needed and prints its path. `audit` checks the proofs and the policies' names."""
+"""`build` builds the engine if needed and prints its path. `audit` checks the proofs and the names."""
 
 import argparse
 import sys

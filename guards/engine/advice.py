@@ -8,7 +8,9 @@ _READ = 'let amount : Number ← e.arg "amount"'
 # The first pattern that a message holds decides. Each run of white space in the message is one space.
 _ADVICE = {
     r"Argument `\w+` was already set|fun name parameters => tool|Function expected at [(\"]"
-    r"|expected '[\]),]'|has type Tool but is expected to have type Event": "A comma may be missing before this. Put one between the items of a list.",
+    r"|expected '[\]),]'|has type Tool but is expected to have type Event": (
+        "A comma may be missing before this. Put one between the items of a list."
+    ),
     r"class \w+ (\(\w+ )?Value\b|not contain `LeanGuard\.Value\.": (
         f"Say what type the value has before you use it, as in `{_READ}`. Other types are `Text`, `Bool`, "
         "`Int`, `Nat` and `List Text`."
@@ -60,7 +62,7 @@ def advised(output: Iterable[str], text: str) -> Iterator[str]:
     source, told = dict(enumerate(text.split("\n"), 1)), set()
     for message in re.split(r"\n(?=error: |warning: )", "\n".join(output)):
         yield message.rstrip()
-        if (error := _ERROR.match(message)) and (line := int(error[1])) not in told:
-            if advice := _advice(message, source.get(line, "")):
-                told.add(line)
-                yield f"What to do: {advice}"
+        line = int(error[1]) if (error := _ERROR.match(message)) else None
+        if line and line not in told and (advice := _advice(message, source.get(line, ""))):
+            told.add(line)
+            yield f"What to do: {advice}"

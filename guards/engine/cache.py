@@ -34,7 +34,7 @@ def use(*files: Path) -> bool:
 
 
 def trim(folder: Path, pattern: str = "*") -> None:
-    """Remove all but the `KEPT` entries that were used last. Files that differ only in suffix are one entry."""
+    """Remove all but the `KEPT` entries that were used last. Files with one stem are one entry."""
     with suppress(OSError), _locked(folder, fcntl.LOCK_EX):
         entries = defaultdict(list)
         for file in folder.glob(pattern):

@@ -53,7 +53,7 @@ class PolicyFile:
         return self._cached()[0]
 
     def check(self, policy: Policy, real: Mapping[str, ToolSpec]) -> None:
-        """Raise `UserError` if its policy uses a name that it does not declare, or misdescribes a real tool."""
+        """Raise `UserError` if its policy uses an undeclared name, or misdescribes a real tool."""
         faults = list(schemas.mismatches(policy, real))
         is_open = policy.other_tools or any(tool.parameters is None for tool in policy.tools)
         if (real and is_open) or self.digest not in _sound:

@@ -93,8 +93,8 @@ def _differences(declared: list[Any], real: list[Any], path: str) -> Iterator[st
 def mismatches(policy: Policy, real: Mapping[str, ToolSpec]) -> Iterator[str]:
     """Yield each declaration that the real tools contradict.
 
-    A policy may leave out tools, optional arguments and options, which denies them. It may have tools that are
-    not there, as one for several servers does, unless one looks like a misspelling of a tool that it left out.
+    A policy may leave out tools, optional arguments and options, which denies them. It may have tools that
+    are not there, as one for several servers does, unless one is nearly the name of a tool that it left out.
     """
     left_out = real.keys() - {tool.name for tool in policy.tools}
     for tool in policy.tools:
@@ -104,8 +104,7 @@ def mismatches(policy: Policy, real: Mapping[str, ToolSpec]) -> Iterator[str]:
         elif tool.parameters is not None:
             schema = parameters(real[tool.name])
             faults = list(_differences([tool.schema], [schema], ""))
-            required = schema.get("required")
-            for name in required if isinstance(required, list) and not faults else ():
-                if all(name != parameter.name for parameter in tool.parameters):
-                    faults.append(f"needs the argument {name!r}. Declare it.")
+            declared = [parameter.name for parameter in tool.parameters]
+            if not faults and isinstance(required := schema.get("required"), list):
+                faults = [f"needs the argument {n!r}. Declare it." for n in required if n not in declared]
             yield from (f"tool {tool.name}: the real tool {fault}" for fault in faults)

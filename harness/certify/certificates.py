@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from lgbench.guards import journal
+from lgbench.guards.engine import versions
 from lgbench.guards.engine.certificates import Conversation, Part, Project, conversations
 from lgbench.guards.engine.custom import PolicyFile, is_file, module
 from lgbench.guards.errors import UserError
@@ -38,6 +39,7 @@ class Certified:
         unproved: How many calls no Lean policy decided.
         episodes: How many episodes the log has. Of those, `executed` were executed again.
         rows: How many rows of the two tables were compared with the log.
+        other_version: How many conversations another version of their policy or of the engine decided.
         gaps: What else a pass does not cover, in words.
     """
 
@@ -50,6 +52,7 @@ class Certified:
     executed: int = 0
     rows: int = 0
     gaps: list[str] = field(default_factory=list)
+    other_version: int = 0
 
 
 class _Files:
@@ -57,7 +60,12 @@ class _Files:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.files = [PolicyFile.read(path) for path in paths]
+        self._versions = [file.version for file in self.files]
         self._names = [describe(str(path)).name for path in paths]
+
+    def is_current(self, monitor: Conversation) -> bool:
+        """Say whether a monitor ran today's engine, and a policy as it is today."""
+        return monitor.version in (self._versions if monitor.file else [versions.of_built_in(monitor.policy)])
 
     def module_of(self, monitor: Conversation, place: str) -> str:
         """Return the module of the file that a monitor ran, or nothing if it ran a built-in policy."""
@@ -66,7 +74,7 @@ class _Files:
             return module(named[0]) if named else ""
         if not monitor.file:
             return ""
-        same = [number for number in named if self.files[number].version == monitor.version]
+        same = [number for number in named if self._versions[number] == monitor.version]
         # A file that has been edited since is still known by its name.
         edited = [number for number in named if self.files[number].path.name == Path(monitor.file).name]
         # A journal of release 0.1.0 has no version.
@@ -179,6 +187,7 @@ def _prove(
             parts: dict[str, Part] = {}
             for number, (place, monitor) in enumerate(monitors):
                 name = own.module_of(monitor, place)
+                found.other_version += not own.is_current(monitor)
                 part = parts.setdefault(name, Part(name))
                 part.add(f"conversation_{number}", place, monitor)
                 if part.decisions >= _DECISIONS_IN_A_FILE:

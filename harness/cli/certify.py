@@ -9,6 +9,7 @@ from lgbench.guards.errors import UserError
 from lgbench.harness.cli.common import Done, add_config_dir, add_source, positive
 
 _FAULTS_SHOWN = 100
+_OLDER = "To check them against their own version, use the lgbench and the policy files that made them."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +29,12 @@ def main(args: argparse.Namespace) -> Done:
     found = certify(args.path, args.policy, jobs, args.config_dir, args.source)
     for fault in found.faults[:_FAULTS_SHOWN]:
         print(fault, file=sys.stderr)
+    other = f"{found.other_version} conversations were decided by another version of the engine or the policy"
+    if found.faults and found.other_version:
+        raise UserError(
+            f"{args.path} is not certified: {len(found.faults)} faults. But {other}, and this lgbench can "
+            f"only check them against today's, so a fault need not mean that anything was altered. {_OLDER}"
+        )
     if found.faults:
         raise UserError(
             f"{args.path} is not certified: {len(found.faults)} faults. Either it was altered, or it was "
@@ -47,6 +54,8 @@ def main(args: argparse.Namespace) -> Done:
     if found.decisions:
         print(f"Lean's kernel accepts all {found.decisions} decisions and {found.repairs} repairs.")
         print(f"To check them again with Lean alone, run `lake build` in {found.folder}")
+    if found.other_version:
+        print(f"Not covered: {other}. The theorems say that today's decides them in the same way. {_OLDER}")
     if found.unproved:
         print(f"Not covered: the decisions on {found.unproved} calls, which no Lean monitor made.")
     for gap in found.gaps:

@@ -86,7 +86,8 @@ def test_each_condition_of_the_language_guide_means_what_the_python_beside_it_do
         assert set(expected) == {True, False}, python
         term = f"[(({condition}) : Bool)]"
         for name in reversed(used):
-            term = f"({literal(SAMPLES[name])} : List ({TYPES[name]})).flatMap fun ({name} : {TYPES[name]}) => {term}"
+            kind = TYPES[name]
+            term = f"({literal(SAMPLES[name])} : List ({kind})).flatMap fun ({name} : {kind}) => {term}"
         lines.append(f"example : ({term}) = {json.dumps(expected)} := by decide +kernel")
     assert len(lines) > 20
     lean(lines, tmp_path)

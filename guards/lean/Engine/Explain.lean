@@ -63,10 +63,8 @@ def Rule.failure (rule : Rule) (denied : Denied) (finding : Finding) : Failure :
       | .error reason => s!"this rule could not be checked: {reason}"
       | .ok _ => (rule.hint { denied with rule := rule.id }).getD rule.clause }
 
-/-- Every ground for denying a request. Where no permit holds, those that apply are among them. -/
-def Monitor.failures (monitor : Monitor) (e : Event) : List Failure :=
-  if !monitor.policy.valid e then [monitor.policy.invalidity e] else
-  let findings := monitor.findings e
+/-- The grounds in the findings on a valid request. Where no permit holds, those that apply are among them. -/
+def Monitor.grounds (monitor : Monitor) (e : Event) (findings : List (Rule × Finding)) : List Failure :=
   let permitted := findings.any fun (rule, finding) => rule.effect.permits finding
   let denied := monitor.denied e
   let failures := findings.filterMap fun (rule, finding) =>
@@ -75,6 +73,10 @@ def Monitor.failures (monitor : Monitor) (e : Event) : List Failure :=
   if findings.any fun (rule, finding) => rule.effect == .permit && !finding matches .ok none then failures
   else failures.concat
     { rule := "default_deny", category := .forbidden, fix := .none, hint := s!"no rule permits this {e.tool} call" }
+
+/-- Every ground for denying a request. -/
+def Monitor.failures (monitor : Monitor) (e : Event) : List Failure :=
+  if monitor.policy.valid e then monitor.grounds e (monitor.findings e) else [monitor.policy.invalidity e]
 
 def Fix.steps : Fix → List Text
   | .earlierStep tools => tools

@@ -1,4 +1,5 @@
 import Engine.Explain
+import Engine.Reuse
 
 /-! # One conversation: the step function that the engine runs, and that `Proofs.Run` speaks of -/
 
@@ -57,17 +58,48 @@ namespace Monitor
 def verdict (monitor : Monitor) (e : Event) : Reply :=
   if monitor.admits e then .allow else .deny (monitor.denial e (monitor.failures e))
 
+/-- Who must approve a request, and which of these answers it needs. -/
+def wanted (monitor : Monitor) (e : Event) (answers : List (Text × Value)) : List Text × List Text :=
+  let answered (answers : List (Text × Value)) := { e with evidence := .object answers }
+  let approvers := needed (monitor.admitsApproved · (answered answers)) monitor.policy.approvers
+  (approvers, (needed (monitor.admitsApproved approvers <| answered ·) answers).map (·.1))
+
 /-- The verdict on a new request. Nobody is asked about one that consent and evidence could not save. -/
 def firstVerdict (monitor : Monitor) (e : Event) : Reply :=
   if monitor.admits e then .allow else
   let answers := monitor.policy.favourable e
-  let answered (answers : List (Text × Value)) := { e with evidence := .object answers }
-  let hoped := answered answers
+  let hoped := { e with evidence := .object answers }
   let approved := monitor.after (hoped.approvals monitor.policy.approvers)
   if approved.admits hoped then
-    let approvers := needed (monitor.admitsApproved · hoped) monitor.policy.approvers
-    .ask approvers ((needed (monitor.admitsApproved approvers <| answered ·) answers).map (·.1))
+    let wanted := monitor.wanted e answers
+    .ask wanted.1 wanted.2
   else .deny (monitor.denial hoped (approved.failures hoped))
+
+/-- `firstVerdict` as it is compiled. No rule is evaluated again on what it has already read. -/
+def firstVerdictReusing (monitor : Monitor) (e : Event) : Reply :=
+  let valid := monitor.policy.valid e
+  let findings := if valid then monitor.findings e else []
+  if valid && authorizes findings then .allow else
+  let answers := monitor.policy.favourable e
+  let hoped := { e with evidence := .object answers }
+  let approved := monitor.after (hoped.approvals monitor.policy.approvers)
+  let same := valid && hoped.evidence == e.evidence
+  let valid := same || approved.policy.valid hoped
+  let findings := if same then approved.findingsSince hoped findings else if valid then approved.findings hoped else []
+  if valid && authorizes findings then
+    let wanted := monitor.wanted e answers
+    .ask wanted.1 wanted.2
+  else .deny (monitor.denial hoped (if valid then approved.grounds hoped findings else [approved.policy.invalidity hoped]))
+
+@[csimp] theorem firstVerdict_eq_reusing : @firstVerdict = @firstVerdictReusing := by
+  funext monitor e
+  have policy (events) : (monitor.after events).policy = monitor.policy := by rw [after_eq]
+  simp only [firstVerdict, firstVerdictReusing, admits, failures, policy]
+  generalize Value.object (monitor.policy.favourable e) = evidence
+  by_cases same : evidence = e.evidence
+  · subst same
+    cases monitor.policy.valid e <;> simp [findingsSince_eq]
+  · cases monitor.policy.valid e <;> cases monitor.policy.valid { e with evidence } <;> simp [same]
 
 end Monitor
 

@@ -1,61 +1,105 @@
 import Engine.Serve
 import Proofs.Run
+import Spec.Serve
 
-/-! # The server only ever steps runs of its own policies, less the rules that it was told to leave out -/
+/-! # The server does what a message says, and allows only the request that the message is about -/
 
 namespace LeanGuard
 
-variable {policies served : List Policy}
+variable {policies : List Policy} {held : Option Conversation}
 
-/-- The slot is empty, or holds a run of one of the policies. -/
-def HoldsRun (policies : List Policy) (slot : Option State) : Prop :=
-  ∀ state ∈ slot, ∃ policy ∈ policies, ∃ history, Run policy state history
+/-- The slot's conversation, if it has one, is a run of its policy. -/
+def HoldsRun (held : Option Conversation) : Prop := ∀ c ∈ held, Run c.policy c.state c.history
 
-/-- An `allow` is one that a run of one of the policies gave to an admitted request. -/
-def Earned (policies : List Policy) (reply : Reply) : Prop :=
-  reply = .allow → ∃ policy ∈ policies, ∃ state history time input e,
-    Run policy state history ∧ (state.tick time).request input = some e ∧ Admits policy history e
+/-- The last of the inputs was answered `allow`, in the conversation to which those before it led. -/
+def EndsAllowed (policies : List Policy) (held : Option Conversation) (inputs : List Value) : Prop :=
+  ∃ earlier last c time input, inputs = earlier ++ [last] ∧ Leads policies held earlier (some c) ∧
+    Says last time input ∧ (c.state.step time input).reply = .allow
 
-/-- `served` has each policy less the rules that one of the inputs lists. If none lists any, this holds of any `served`. -/
-def HasAblations (policies served : List Policy) (inputs : List Value) : Prop :=
-  ∀ tag name listed ids, Value.list [.text tag, .text name, .list listed] ∈ inputs →
-    listed.mapM fromValue = Check.ok ids → ∀ policy ∈ policies, policy.without ids ∈ served
+/-- The slot and the reply are those that the inputs say. `before` is the reply if there is no input. -/
+def Follows (policies : List Policy) (held : Option Conversation) (before : Reply) (inputs : List Value)
+    (slot : Option State) (reply : Reply) : Prop :=
+  ∃ held' taken, slot = held'.map (·.state) ∧ taken <+: inputs ∧ Leads policies held taken held' ∧
+    (reply ≠ .misplaced → taken = inputs) ∧
+    (reply = .allow → inputs = [] ∧ before = .allow ∨ EndsAllowed policies held inputs)
 
-theorem HasAblations.tail {input inputs} (has : HasAblations policies served (input :: inputs)) :
-    HasAblations policies served inputs :=
-  fun tag name listed ids member => has tag name listed ids (.tail _ member)
+theorem Follows.cons {data c before own inputs slot reply} (takes : Takes policies held data c)
+    (earned : own = .allow → EndsAllowed policies held [data]) (rest : Follows policies (some c) own inputs slot reply) :
+    Follows policies held before (data :: inputs) slot reply := by
+  have ⟨held', taken, slot, start, leads, whole, allowed⟩ := rest
+  refine ⟨held', data :: taken, slot, (List.prefix_cons_inj _).mpr start, .cons takes leads,
+    fun placed => by rw [whole placed], fun allow => .inr ?_⟩
+  obtain ⟨rfl, allow⟩ | ⟨earlier, last, b, time, input, rfl, leads, rest⟩ := allowed allow
+  · exact earned allow
+  · exact ⟨data :: earlier, last, b, time, input, rfl, .cons takes leads, rest⟩
 
-theorem findPolicy_mem {name policy} (found : findPolicy policies name = .ok policy) : policy ∈ policies := by
-  unfold findPolicy at found
-  split at found <;> cases found
-  exact List.mem_of_find?_eq_some ‹_›
-
-/-- Whatever data a message holds, its slot still holds a run afterwards, and an `allow` was earned. -/
-theorem messages_keep_runs {slot reply inputs slot' reply'} (whole : policies ⊆ served)
-    (ablated : HasAblations policies served inputs) (holds : HoldsRun served slot)
-    (earned : Earned served reply) (done : converse policies slot reply inputs = .ok (slot', reply')) :
-    HoldsRun served slot' ∧ Earned served reply' := by
-  fun_induction converse policies slot reply inputs
-  next => cases done; exact ⟨holds, earned⟩
-  next ih =>
-    obtain ⟨policy, found, done⟩ := Check.bind_eq_ok.mp done
-    exact ih policy ablated.tail (by rintro _ ⟨⟩; exact ⟨policy, whole (findPolicy_mem found), [], .start⟩) nofun done
-  next => cases done
-  next ih =>
-    obtain ⟨policy, found, done⟩ := Check.bind_eq_ok.mp done
-    obtain ⟨ids, read, done⟩ := Check.bind_eq_ok.mp done
-    have member := ablated _ _ _ ids (.head _) read policy (findPolicy_mem found)
-    exact ih policy ids ablated.tail (by rintro _ ⟨⟩; exact ⟨_, member, [], .start⟩) nofun done
-  next => cases done
-  next state ih =>
-    obtain ⟨input, _, done⟩ := Check.bind_eq_ok.mp done
-    have ⟨policy, member, history, run⟩ := holds state rfl
-    dsimp only at done
+theorem converse_follows {before inputs slot reply}
+    (done : converse policies (held.map (·.state)) before inputs = .ok (slot, reply)) :
+    Follows policies held before inputs slot reply := by
+  induction inputs generalizing held before with
+  | nil =>
+    cases done
+    exact ⟨held, [], rfl, List.prefix_rfl, .nil, fun _ => rfl, fun allow => .inl ⟨rfl, allow⟩⟩
+  | cons data inputs ih =>
+    unfold converse at done
     split at done
-    · cases done; exact ⟨holds, nofun⟩
-    · refine ih input ablated.tail (by rintro _ ⟨⟩; exact ⟨policy, member, _, run.step ..⟩) (fun allow => ?_) (by simpa using done)
-      have ⟨_, e, request, admits⟩ := (allow_iff_admitted run ..).mp allow
-      exact ⟨policy, member, _, _, _, _, e, run, request, admits⟩
-  all_goals cases done
+    next same => cases same
+    next same =>
+      cases same
+      split at done
+      next tag =>
+        cases eq_of_beq tag
+        obtain ⟨policy, found, done⟩ := Check.bind_eq_ok.mp done
+        exact .cons (own := .noted) (.open found) nofun (ih (held := some (.start policy)) done)
+      next => cases done
+    next same =>
+      cases same
+      split at done
+      next tag =>
+        cases eq_of_beq tag
+        obtain ⟨policy, found, done⟩ := Check.bind_eq_ok.mp done
+        obtain ⟨ids, read, done⟩ := Check.bind_eq_ok.mp done
+        exact .cons (own := .noted) (.openWithout found read) nofun (ih (held := some (.start (policy.without ids))) done)
+      next => cases done
+    next same =>
+      cases same
+      rcases held with _ | c
+      · cases done
+      obtain ⟨input, read, done⟩ := Check.bind_eq_ok.mp done
+      have says := Says.mk (time := ‹Nat›) read
+      dsimp only at done
+      split at done
+      · cases done
+        exact ⟨some c, [], rfl, List.nil_prefix, .nil, fun placed => (placed rfl).elim, nofun⟩
+      · exact .cons (.step says) (fun allow => ⟨[], _, c, _, _, rfl, .nil, says, allow⟩)
+          (ih (held := some (c.step _ input)) (by simpa [Conversation.step] using done))
+    next => cases done
+
+theorem Leads.holdsRun {inputs held'} (leads : Leads policies held inputs held') (holds : HoldsRun held) :
+    HoldsRun held' := by
+  induction leads with
+  | nil => exact holds
+  | cons takes _ ih =>
+    refine ih ?_
+    rintro _ ⟨⟩
+    cases takes with
+    | «open» | openWithout => exact .start
+    | step => exact (holds _ rfl).step ..
+
+/-- Whatever data a message holds, its slot afterwards holds the run that the message's inputs lead to, up to the first
+that is misplaced. If the reply is `allow`, the message's last input is about a request, and the conversation's
+policy admits that request on the history to which the inputs before it led. -/
+theorem messages_keep_runs {inputs slot' reply} (holds : HoldsRun held)
+    (done : converse policies (held.map (·.state)) .noted inputs = .ok (slot', reply)) :
+    (∃ held' taken, slot' = held'.map (·.state) ∧ HoldsRun held' ∧ Leads policies held taken held' ∧
+      taken <+: inputs ∧ (reply ≠ .misplaced → taken = inputs)) ∧
+    (reply = .allow → ∃ earlier last c time input e, inputs = earlier ++ [last] ∧
+      Leads policies held earlier (some c) ∧ Says last time input ∧
+      (c.state.tick time).request input = some e ∧ Admits c.policy c.history e) := by
+  have ⟨held', taken, slot, start, leads, whole, allowed⟩ := converse_follows done
+  refine ⟨⟨held', taken, slot, leads.holdsRun holds, leads, start, whole⟩, fun allow => ?_⟩
+  obtain ⟨_, ⟨⟩⟩ | ⟨earlier, last, c, time, input, split, leads, says, allow⟩ := allowed allow
+  have ⟨_, e, request, admits⟩ := (allow_iff_admitted (leads.holdsRun holds c rfl) ..).mp allow
+  exact ⟨earlier, last, c, time, input, e, split, leads, says, request, admits⟩
 
 end LeanGuard

@@ -27,9 +27,22 @@ def formulas : List (Text × Formula) := [
   ("count", quota ["p", "probe"] (upTo 3) (within := seconds 5)),
   ("sum", quota ["q", "probe"] (upTo 8) (amount := (·.arg "amount")) (within := seconds 9) (per := key))]
 
+def flag (e : Event) : Check Bool := e.fact "flag"
+def checked := succeeded ["p"] flag
+
+/-- These have an error at a call whose `flag` is not true or false. -/
+def fallible : List (Text × Formula) := [
+  ("checked", ONCE[seconds 3] checked),
+  ("checked_ever", ONCE checked),
+  ("checked_last", PREVIOUS[seconds 1] checked),
+  ("checked_since", NOT checked SINCE[seconds 4] q),
+  ("checked_nested", ONCE[seconds 3] (q AND ONCE[seconds 2] checked)),
+  ("checked_key", seen ["p"] (fun e => flag e *> key e) key (seconds 4)),
+  ("checked_sum", quota ["p"] (upTo 4) (amount := fun e => flag e *> e.arg "amount") (within := seconds 3))]
+
 def policy : Policy where
   name := "operators"
   tools := ["p", "q", "probe", "not_after_p"].map (tool · [("key", .int), ("amount", .int)] key)
   rules := permit "calls" (on := ["p", "q", "not_after_p"]) "A probe has no permit." ::
     forbid "not_after_p" (on := ["not_after_p"]) "" (PREVIOUS p) ::
-    formulas.map fun (id, formula) => forbid id (on := ["probe"]) "" formula
+    (formulas ++ fallible).map fun (id, formula) => forbid id (on := ["probe"]) "" formula

@@ -15,7 +15,7 @@ KINDS = {DONE: "success", FAILED: "failure", UNCERTAIN: "uncertain"}
 
 
 def true_formulas(history, probe):
-    """The formulas of operators.lean that hold. Events are oldest first."""
+    """The formulas of operators.lean that hold, and those that have an error. Events are oldest first."""
 
     def is_(event, tool, kind="success"):
         return (event.tool, event.kind) == (tool, kind)
@@ -57,22 +57,54 @@ def true_formulas(history, probe):
         "count": len(held("p", 5)) + 1 <= 3,
         "sum": sum(e.amount for e in held("q", 9) if e.key == probe.key) + probe.amount <= 8,
     }
-    return {name for name, value in values.items() if value}
+
+    def checked(events):
+        return any(is_(e, "p") and e.flag is True for e in events)
+
+    def unreadable(events, kind="success"):
+        return any(is_(e, "p", kind) and e.flag is None for e in events)
+
+    after = [(e, recent(history[: i + 1], 2, e.time)) for i, e in numbered if recent([e], 3)]
+    # Each formula's value, and whether it has an error.
+    fallible = {
+        "checked": (checked(recent(history, 3)), unreadable(recent(history, 3))),
+        "checked_ever": (checked(history), unreadable(history)),
+        "checked_last": (checked(recent(history[-1:], 1)), unreadable(recent(history[-1:], 1))),
+        "checked_since": (
+            any(is_(e, "q") and recent([e], 4) and not checked(history[i:]) for i, e in numbered),
+            unreadable(recent(history, 4)),
+        ),
+        "checked_nested": (
+            any(is_(e, "q") and checked(before) for e, before in after),
+            any(unreadable(before) for _, before in after),
+        ),
+        "checked_key": (any(is_(e, "p") for e in recent(own, 4)), unreadable(recent(history, 4))),
+        "checked_sum": (
+            sum(e.amount for e in held("p", 3)) <= 4,
+            unreadable(recent(history, 3), "dispatch") or unreadable(recent(history, 3), "failure"),
+        ),
+    }
+    values |= {name: value and not error for name, (value, error) in fallible.items()}
+    errors = {name for name, (_, error) in fallible.items() if error}
+    return {name for name, value in values.items() if value}, errors
 
 
 def test_every_operator_agrees_with_its_plain_reading():
-    seen, probes = Counter(), 0
+    seen, broken, recovered, probes = Counter(), set(), set(), 0
     for seed in range(25):
         rng = random.Random(seed)
         chat = Conversation(policy=OPERATORS)
-        history, running = [], []
+        history, running, before = [], [], set()
         for _ in range(60):
             chat.now += rng.choice([0, 0, 1, 2])
             chat.guard.principal = rng.choice(["ann", "bob"])
             args = {"key": rng.randrange(3), "amount": rng.randrange(6)}
             now = {"time": chat.now, "principal": chat.guard.principal, **args}
-            holding = failed(chat.decide(chat.proposal("probe", **args))) - {"default_deny"}
-            assert holding == true_formulas(history, SimpleNamespace(**now)), seed
+            decision = chat.decide(chat.proposal("probe", **args))
+            errors = {failure.rule for failure in decision.failures if failure.error}
+            holding = failed(decision) - errors - {"default_deny"}
+            assert (holding, errors) == true_formulas(history, SimpleNamespace(**now)), seed
+            broken, recovered, before = broken | errors, recovered | (before - errors), errors
             seen.update(holding)
             probes += 1
             if running and rng.random() < 0.55:
@@ -81,13 +113,15 @@ def test_every_operator_agrees_with_its_plain_reading():
                 chat.guard.settle(proposal, outcome)
                 history.append(SimpleNamespace(**{**vars(event), "kind": KINDS[outcome], "time": chat.now}))
             else:
-                proposal = chat.proposal(rng.choice("pq"), **args)
+                now["flag"] = rng.choice([True, True, True, False, False, None])
+                proposal = chat.proposal(rng.choice("pq"), {"flag": now["flag"]}, **args)
                 assert chat.run(proposal, None).allow
                 event = SimpleNamespace(id=proposal.index, tool=proposal.call.tool, kind="dispatch", **now)
                 history.append(event)
                 running.append((proposal, event))
     formulas = [rule.id for rule in chat.guard.policy.rules if rule.tools == ("probe",)]
     assert all(0 < seen[name] < probes for name in formulas), "a formula never changed its value"
+    assert len(broken) == 7 and broken - recovered == {"checked_ever"}
 
 
 def test_consent_cannot_come_between_a_request_and_what_was_previous():
