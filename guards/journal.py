@@ -18,6 +18,20 @@ from lgbench.guards.errors import GuardError, UserError
 Entry = tuple[str, Any]
 
 _decode = msgspec.json.Decoder(Entry).decode
+_decode_message = msgspec.msgpack.Decoder().decode
+
+
+class Exchange(msgspec.Struct, gc=False):
+    """An entry as it went to the engine and came back. It is decoded when it is read or saved."""
+
+    message: bytes
+    reply: bytes
+
+
+def _plain(entry: Any) -> Any:
+    if isinstance(entry, Exchange):
+        return [_decode_message(entry.message)[-1], msgspec.json.decode(entry.reply)]
+    return entry
 
 
 class Journal:
@@ -39,7 +53,7 @@ class Journal:
 
     def read(self) -> Iterator[Entry]:
         """Yield the entries, oldest first."""
-        return iter(self._entries)
+        return ((monitor, _plain(entry)) for monitor, entry in self._entries)
 
     def claim(self, name: str) -> str:
         """Return an unused monitor name. Monitors built in the same order get the same names."""
@@ -107,7 +121,7 @@ class FileJournal(Journal):
     def append(self, monitor: str, entry: Any) -> None:
         if self.replaying:
             return
-        line = msgspec.json.encode((monitor, entry)) + b"\n"
+        line = msgspec.json.encode((monitor, _plain(entry))) + b"\n"
         if self._batch is None:
             self._write(line)
         else:

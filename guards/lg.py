@@ -84,8 +84,8 @@ class LeanGuard(Guard):
         reply = self.context.journal.replaying or self._propose(proposal)
         if reply is True:
             return ALLOW
-        if isinstance(reply, dict) and reply.get("verdict") == "ask":
-            return await self._ask(proposal, self._engine.expect(reply, Ask))
+        if isinstance(reply, Ask):
+            return await self._ask(proposal, reply)
         return self._denial(proposal, reply)
 
     def reserve(self, proposal: Proposal, decision: Decision) -> None:

@@ -6,7 +6,7 @@ import struct
 import subprocess
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from subprocess import PIPE
@@ -24,6 +24,7 @@ T = TypeVar("T")
 MAX_MESSAGE = 8 << 20
 MAX_REPLY = 64 << 20
 _HEADER = struct.Struct(">II")
+_pack = _HEADER.pack
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.json.Decoder().decode
 
@@ -83,33 +84,43 @@ class Engine:
 
     def exchange(self, body: bytes) -> Any:
         """Send an encoded message, and return the reply as JSON data."""
+        reply = self.decoded(self.transfer(body), _decode)
+        if isinstance(reply, dict) and reply.get("verdict") == "refused":
+            raise Unreadable(str(reply.get("reason")))
+        return reply
+
+    def transfer(self, body: bytes) -> bytes:
+        """Send an encoded message, and return the encoded reply."""
         with self._lock:
             if self._fault:
                 raise GuardError(self._fault)
             self._serial = serial = (self._serial + 1) & 0xFFFFFFFF
             try:
                 self._follow()
-                self._write(_HEADER.pack(serial, len(body)) + body)
+                frame = _pack(serial, len(body)) + body
+                if (written := self._input.write(frame) or 0) < len(frame):
+                    self._write(memoryview(frame)[written:])
                 os.sched_yield()
-                data = self._read(4096)
+                data = self._output.read(4096) or self._read(4096)
                 answer = data[_HEADER.size :]
-                if not data.startswith(_HEADER.pack(serial, len(answer))):
-                    answer = self._rest_of_frame(serial, bytearray(data))
-                elif answer == b"true":
-                    return True
-                reply = _decode(answer)
+                if data.startswith(_pack(serial, len(answer))):
+                    return answer
+                return self._rest_of_frame(serial, bytearray(data))
             except TimeoutError as error:
                 raise self.fail(f"gave no answer in {self._timeout:g} s") from error
             except OSError as error:
                 raise self.fail("has died") from error
-            except (ValueError, RecursionError) as error:
+            except ValueError as error:
                 raise self.fail(f"answered nonsense ({error})") from error
             except BaseException:
                 self.fail("was interrupted in the middle of a message")
                 raise
-        if isinstance(reply, dict) and reply.get("verdict") == "refused":
-            raise Unreadable(str(reply.get("reason")))
-        return reply
+
+    def decoded(self, answer: bytes, decode: Callable[[bytes], T]) -> T:
+        try:
+            return decode(answer)
+        except (ValueError, RecursionError) as error:
+            raise self.fail(f"answered nonsense ({error})") from error
 
     def _rest_of_frame(self, serial: int, data: bytearray) -> bytes:
         while len(data) < _HEADER.size:
@@ -128,9 +139,11 @@ class Engine:
                 raise TimeoutError
 
     def _read(self, most: int) -> bytes:
-        while (data := self._output.read(most)) is None:
+        data = None
+        while data is None:
             if not self._readable.poll(self._timeout * 1000):
                 raise TimeoutError
+            data = self._output.read(most)
         if not data:
             raise BrokenPipeError
         return data

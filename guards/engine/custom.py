@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -39,7 +40,7 @@ class PolicyFile:
         except (OSError, UnicodeDecodeError) as error:
             raise UserError(f"{path}: cannot be read as a policy in UTF-8 ({error}).") from None
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of all that its executable is built from."""
         sources = f"{build.source_hash()}{versions.part(names.MODULE)}{self.text}"

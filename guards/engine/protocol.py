@@ -24,6 +24,20 @@ class Deny(Struct, frozen=True, tag_field="verdict", tag="deny"):
     obstacle: str = ""
 
 
+class Refused(Struct, frozen=True, tag_field="verdict", tag="refused"):
+    """The message could not be read, and changed nothing."""
+
+    reason: str
+
+
+class Misplaced(Struct, frozen=True, tag_field="verdict", tag="misplaced"):
+    """The input is about a call that was never proposed, or never dispatched."""
+
+
+# `True` admits the call, and `None` answers an input that needs no verdict.
+Reply = Ask | Deny | Refused | Misplaced | bool | None
+
+
 class Parameter(Struct, frozen=True):
     """A tool's parameter. `type` is in words, such as "a whole number"."""
 

@@ -7,14 +7,13 @@ from typing import Any
 import msgspec
 
 from lgbench.guards.engine.client import Engine, Unreadable, encode
-from lgbench.guards.engine.protocol import Deny
+from lgbench.guards.engine.protocol import Deny, Misplaced, Refused, Reply
 from lgbench.guards.errors import GuardError, UserError
-from lgbench.guards.journal import Journal
+from lgbench.guards.journal import Exchange, Journal
 
 Input = list[Any]
 
-_decode = msgspec.msgpack.Decoder().decode
-_MISPLACED = {"verdict": "misplaced"}
+_decode = msgspec.json.Decoder(Reply).decode
 
 
 class Session:
@@ -51,12 +50,21 @@ class Session:
         else:
             journal.append(self._name, [opening, source])
 
-    def send(self, given: Input) -> Any:
+    def send(self, given: Input, *, journalled: bool = True) -> Reply:
         """Return the engine's reply. Raises `Unreadable`, changing nothing, if the input is not JSON data."""
+        if self._closed:
+            raise GuardError("the conversation is over")
         body = encode([self._slot, *self._waiting, given])
-        reply = self._exchange(body)
-        # Decoded again, so that the journal holds plain data that no tool can alter afterwards.
-        self._journal.append(self._name, [_decode(body)[-1], reply])
+        answer = self._engine.transfer(body)
+        reply: Reply = answer == b"true" or self._engine.decoded(answer, _decode)
+        if type(reply) is Refused:
+            raise Unreadable(reply.reason)
+        if type(reply) is Misplaced:
+            raise GuardError("the engine was told of a call that was never proposed, or never dispatched")
+        self._waiting.clear()
+        if journalled:
+            # The bytes are kept, since a tool could alter the data afterwards.
+            self._journal.append(self._name, Exchange(body, answer))
         return reply
 
     def post(self, given: Input) -> None:
@@ -68,21 +76,12 @@ class Session:
         self._closed = True
         self._release()
 
-    def _exchange(self, body: bytes) -> Any:
-        if self._closed:
-            raise GuardError("the conversation is over")
-        reply = self._engine.exchange(body)
-        if reply == _MISPLACED:
-            raise GuardError("the engine was told of a call that was never proposed, or never dispatched")
-        self._waiting.clear()
-        return reply
-
     def _recover(self, past: Iterable[tuple[Input, Any]]) -> None:
         attempt: list[Input] = []
         for given, then in past:
             if given[0] == "reserve" and then is not True:
                 continue
-            now = self._exchange(encode([self._slot, *self._waiting, given]))
+            now = self.send(given, journalled=False)
             if given[0] == "reserve" and now is not True:
                 # The policy has changed since, but the call may have run and must still count.
                 for failure in self._engine.expect(now, Deny).failures:

@@ -7,7 +7,7 @@ the server are left out, so editing them plays no episode again.
 import hashlib
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from lgbench.guards.engine import build
@@ -51,6 +51,7 @@ def of_built_in(name: str, project: Path = PROJECT) -> str:
     return _version([module_of(name, project)], project)
 
 
+@lru_cache
 def of_file(text: str) -> str:
     """Return the version of a user's policy, from the text of its file."""
     return _hash(_version(build.imports(text), PROJECT) + text)

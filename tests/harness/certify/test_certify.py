@@ -8,6 +8,8 @@ from lgbench.guards.engine import toolchain
 from lgbench.guards.engine.certificates import Project, conversations
 from lgbench.harness.certify.crosscheck import check_records
 from lgbench.harness.store.folder import Store
+from tests.conftest import ROOT
+from tests.guards.hosts.support import POLICY
 
 HOSTILE = [
     '"## #eval IO.println "pwned" r##"',
@@ -101,3 +103,9 @@ def test_earlier_calls_and_each_option_are_certified(tmp_path, lgbench):
         told = tools.call("pay", {"invoice": "a", "amount": 5, "card": "stolen"})
     assert 'read_invoice {"invoice":"a"}' in told and "Option 2" in told
     assert "2 repairs" in lgbench("certify", journal).stdout
+
+
+def test_a_journal_of_an_older_engine_is_checked_against_todays_and_said_to_be(tmp_path, lgbench):
+    journal = shutil.copy(ROOT / "tests" / "guards" / "hosts" / "shop-0.1.0.jsonl", tmp_path)
+    said = lgbench("certify", journal, "--policy", POLICY).stdout
+    assert "kernel accepts" in said and "1 conversations were decided by another version" in said

@@ -19,6 +19,7 @@ from lgbench.guards.engine.custom import PolicyFile
 from lgbench.guards.hosts.host import Host
 from lgbench.guards.hosts.proxy import relay
 from lgbench.guards.hosts.proxy.peer import Peer
+from tests.conftest import ROOT
 from tests.guards.hosts.support import CONTRACTS, POLICY
 
 pytestmark = pytest.mark.timeout(300)
@@ -281,3 +282,10 @@ async def test_contracts_see_all_of_a_result_and_the_tools_descriptions(proxy, t
         assert "pact.trust" in await client.call("send", to="77-0001")
         await client.ask("tools/call", name="fetch")
         assert "fetch" in await client.call("send", to="99-1234")
+
+
+@in_a_loop
+async def test_a_policy_that_does_not_fit_the_servers_tools_stops_every_call(proxy, server, caplog):
+    async with connected(proxy(ROOT / "tests" / "guards" / "engine" / "open.lean")) as client:
+        assert "not executed" in await client.call("open_till")
+    assert "'reset'" in caplog.text and not server.ran("open_till")
