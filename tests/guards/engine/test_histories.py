@@ -81,7 +81,7 @@ def true_formulas(history, probe):
         "checked_key": (any(is_(e, "p") for e in recent(own, 4)), unreadable(recent(history, 4))),
         "checked_sum": (
             sum(e.amount for e in held("p", 3)) <= 4,
-            unreadable(recent(history, 3), "dispatch") or unreadable(recent(history, 3), "failure"),
+            unreadable(recent(history, 3), "dispatch"),
         ),
     }
     values |= {name: value and not error for name, (value, error) in fallible.items()}
