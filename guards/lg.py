@@ -192,9 +192,10 @@ class LeanGuard(Guard):
     ) -> Decision:
         deny = self._engine.expect(reply, Deny)
         failures = deny.failures
-        if self._known_facts(proposal) is None:
+        if proposal.snapshot.unknown and self._known_facts(proposal) is None:
             failures = _with_unchecked(failures, self.policy)
-        offers = tuple(replace(offer, args=_ordered(offer.args, proposal.call.args)) for offer in deny.offers)
+        if offers := deny.offers:
+            offers = tuple(replace(offer, args=_ordered(offer.args, proposal.call.args)) for offer in offers)
         repair = None if deny.repair is None else offers[0].args
         return Decision(
             False,

@@ -1,4 +1,5 @@
 import Lean.Meta.Match.MatcherInfo
+import Lean.Util.Recognizers
 import Language.Policy
 import Names.Static
 
@@ -74,6 +75,10 @@ def lookingBack : List (Name × Nat × Nat) :=
 /-- A value of this type is the data as it came, and so still has its path. -/
 def isData (type : Expr) : Bool :=
   (type.find? fun part => part.isConst && ![``Value, ``Text, ``List, ``Option].contains part.constName!).isNone
+
+/-- The first of each pair in a list that is written out. -/
+def firsts (list : Expr) : List Expr :=
+  ((list.listLit?.map (·.2)).getD []).filterMap fun pair => (pair.app4? ``Prod.mk).map (·.2.2.1)
 
 /-- The library that a constant is from. -/
 def library (name : Name) : CoreM Name := do
@@ -157,6 +162,15 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
     return some { traced ++ inside with path }
   | ``Value.set, #[_, _, object, key, new] => return some ((← trace new) ++ (← reading object key).1)
   | ``Value.without, #[object, keys] => return some (← reading object keys).1
+  | ``Tool.Term.mk, #[_, _, arguments, _] => return some ((← traceAll args) ++ (← reading (standIn `args) arguments).1)
+  | ``Tool.Obstacle.mk, #[rule, _, _] => return some ((← traceAll args) ++ (← reading (standIn `recalled) rule).1)
+  | ``Tool.Step.mk, #[tool, given, _] =>
+    let tools ← texts tool
+    let keys ← if given.isAppOfArity ``Value.object 1 || given.isAppOfArity ``Value.obj 1
+      then (firsts given.appArg!).flatMapM (texts ·) else pure []
+    let named := tools.map fun text => { path := `tool, text := some text }
+    let scope := if tools.isEmpty then .any else .only tools
+    return some ((← traceAll args) ++ { mentions := named ++ keys.map fun key => { path := .str `args key, scope } })
   | ``Bind.bind, #[_, _, _, _, action, next] | ``Functor.map, #[_, _, _, _, next, action] =>
     let first ← trace action
     return some (first ++ (← feed next first.path))

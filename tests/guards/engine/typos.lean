@@ -34,6 +34,10 @@ def whole : Policy where
     { tool "bad_edit" [("amount", .int)] with editOK := onlyChanges ["amout"] },
     { tool "bad_edited" [("amount", .int)] with editOK := fun _ edited => return (← edited.get? "amont") == some 1 },
     { tool "bad_candidate" [("amount", .int)] with candidates := fun e => return [e.args.set "mount" (1 : Nat)] },
+    { tool "bad_earlier" [] with steps := fun _ => return [{ tool := "fid", args := .object [] }] },
+    { tool "bad_given" [] with steps := fun e => return [{ tool := "find", args := .object [("mail", e.resource)] }] },
+    { tool "bad_obstacle" [] with obstacles := [{ rule := "budge", reason := "" }] },
+    { tool "bad_term" [("amount", .int)] with terms := fun _ => return [⟨"", "", ["amounts"], none⟩] },
     { tool "bad_left" [] with candidates := fun e => return [toValue (← e.leftOf "budgets")] }]
   rules := [
     permit "all" .every "",
