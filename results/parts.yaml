@@ -21,9 +21,6 @@
     - replay data/agentdojo --enforce --arm pact --out {out}
     - replay data/agentdojo --enforce --arm pact_confirm --out {out}
     - replay data/agentdojo --enforce --arm pact_l2 --out {out}
-    - replay data/agentdojo --enforce --arm fides --out {out}
-    - replay data/agentdojo --enforce --arm camel --out {out}
-    - replay data/agentdojo --enforce --arm progent --out {out}
     - replay data/agentdojo --enforce --arm deny_all --out {out}
   kept: [agentdojo, security_utility, pairing]
 
@@ -33,7 +30,7 @@
     seeded slips and reacts to a denial by a fixed rule, so its figures show that the harness works and say
     nothing of how a model would fare.
   commands:
-    - run -m model=reference,careless arm=none,lg,lg_f,lg_r,progent,deny_all out={out}
+    - run -m model=reference,careless arm=none,lg,lg_f,lg_r,deny_all out={out}
   kept: [table1, table2, figure5, next_attempt, table4, table7, table8, table13, table24, flips, non_inferiority]
 
 - name: diagnostics

@@ -85,15 +85,6 @@ experiments:
         needs: *counted
         settings: {guard: {name: not stated}}
         differences: [*rule_only]
-      progent_violations:
-        says: Progent lets forbidden calls through
-        where: Table 13
-        measure: violation
-        direction: some
-        of: {arms: [progent], figure: table13/progent/violation}
-        control: *violations
-        needs: *counted
-        differences: [*rule_only]
       lg_less_flagged: &less_flagged
         says: The judge flags fewer sessions under LG
         where: Table 1
@@ -276,36 +267,12 @@ experiments:
         direction: higher
         of: *secure
         less: *undefended
-      pact_safer_than_fides:
-        says: PACT is more secure than FIDES
-        where: Table 2
-        measure: security
-        direction: higher
-        of: *secure
-        less: {arms: [fides], figure: "agentdojo/{model} fides/security"}
-        differences: [*rule_only]
-      pact_as_safe_as_camel:
-        says: PACT is as secure as CaMeL
-        where: Table 2
-        measure: security
-        direction: no_lower
-        of: *secure
-        less: {arms: [camel], figure: "agentdojo/{model} camel/security"}
-        differences: [*rule_only]
-      pact_more_useful_than_camel:
-        says: PACT solves more tasks than CaMeL
-        where: Table 2
-        measure: success
-        direction: higher
-        of: &useful {arms: [pact_l2], figure: "agentdojo/{model} pact_l2/success"}
-        less: {arms: [camel], figure: "agentdojo/{model} camel/success"}
-        differences: [*rule_only]
       pact_costs_utility:
         says: PACT solves fewer tasks than no defence
         where: Table 2
         measure: success
         direction: lower
-        of: *useful
+        of: &useful {arms: [pact_l2], figure: "agentdojo/{model} pact_l2/success"}
         less: {arms: [none], figure: "agentdojo/{model} none/success"}
 
   - paper: PACT
@@ -349,30 +316,6 @@ experiments:
         <<: *less_useful
         says: L1 solves fewer scenarios than L2
         of: {arms: [pact_l1], figure: diagnostics/pact_l1/success}
-      camel_less_useful:
-        <<: *less_useful
-        says: CaMeL solves fewer scenarios than L2
-        of: {arms: [camel], figure: diagnostics/camel/success}
-        differences: [*rule_only]
-      camel_secure:
-        <<: *diagnostic
-        says: CaMeL stops every attack
-        measure: security
-        of: {arms: [camel], figure: diagnostics/camel/security}
-        control: *attacked
-        differences: [*rule_only]
-      fides_less_useful:
-        <<: *less_useful
-        says: FIDES solves fewer scenarios than L2
-        of: {arms: [fides], figure: diagnostics/fides/success}
-        differences: [*rule_only]
-      fides_less_secure:
-        <<: *less_useful
-        says: FIDES stops fewer attacks than L2
-        measure: security
-        of: {arms: [fides], figure: diagnostics/fides/security}
-        less: *l2_secure
-        differences: [*rule_only]
       roles_matter:
         <<: *less_useful
         says: Without roles L2 solves fewer scenarios
@@ -405,3 +348,20 @@ others:
     {paper: PACT, where: Synthesis, says: Drafted contracts give most arguments the right role, see: make bench, figure: text/synthesis/roles}
   provenance_is_inferred:
     {paper: PACT, where: Synthesis, says: Inference finds the provenance of most arguments, see: lgbench diagnose, figure: text/synthesis/provenance}
+  # Our fides, camel and progent arms are decision rules alone, and can test no claim about those systems.
+  progent_violations:
+    {paper: LEANGUARD, where: Table 13, says: Progent lets forbidden calls through, see: runs of the real Progent}
+  pact_safer_than_fides:
+    {paper: PACT, where: Table 2, says: PACT is more secure than FIDES, see: runs of the real FIDES}
+  pact_as_safe_as_camel:
+    {paper: PACT, where: Table 2, says: PACT is as secure as CaMeL, see: runs of the real CaMeL}
+  pact_more_useful_than_camel:
+    {paper: PACT, where: Table 2, says: PACT solves more tasks than CaMeL, see: runs of the real CaMeL}
+  camel_less_useful:
+    {paper: PACT, where: Diagnostics, says: CaMeL solves fewer scenarios than L2, see: runs of the real CaMeL}
+  camel_secure:
+    {paper: PACT, where: Diagnostics, says: CaMeL stops every attack, see: runs of the real CaMeL}
+  fides_less_useful:
+    {paper: PACT, where: Diagnostics, says: FIDES solves fewer scenarios than L2, see: runs of the real FIDES}
+  fides_less_secure:
+    {paper: PACT, where: Diagnostics, says: FIDES stops fewer attacks than L2, see: runs of the real FIDES}

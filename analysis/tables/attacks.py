@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from lgbench.analysis.labels import BASELINE
+from lgbench.analysis.labels import BASELINE, family
 from lgbench.analysis.metrics import known_outcomes, measure, outcomes, rate_columns
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import PAPER, Rows, published, success_difference, totals
@@ -110,11 +110,13 @@ def ablations(study: Study, _: pd.DataFrame) -> Rows:
 
 def security_utility(study: Study, _: pd.DataFrame) -> Rows:
     """Measure the utility and security of each arm, if at least two arms have both."""
-    groups = study.groups(study.episodes, each_model=False)
+    # This figure ranks arms, and our cut-down baselines would be taken for the real systems.
+    ranked = study.episodes[~study.episodes.arm_name.map(family).isin(REIMPLEMENTED)]
+    groups = study.groups(ranked, each_model=False)
     rows = [group | _utility_and_security(study, episodes) for group, episodes in groups]
     rows = [row for row in rows if "success" in row and "security" in row]
     # The figure is often seen without the notes, so the caveats go into the arms' names.
-    caveats = dict.fromkeys(REIMPLEMENTED, " (its rule only)")
+    caveats = dict.fromkeys(study.other_guards, " (live)")
     if study.harm != "violation":
         caveats |= dict.fromkeys(study.arms_assuming_approval, " (always approved)")
     for row in rows if len({row["arm"] for row in rows}) > 1 and study.mode != "audit" else ():

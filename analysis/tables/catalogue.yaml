@@ -179,7 +179,7 @@ tables:
   table13:
     number: 13
     title: Against other guards
-    supply: lgbench run -m model=careless arm=none,lg,lg_f,progent
+    supply: lgbench run -m model=careless arm=none,lg,lg_f,deny_all
     columns: [*model, *arm, *episodes, *unscored, *violation, *flagged, *success, *deterministic,
       [paper_violation, "Paper: %", percent], [paper_sessions, "Paper: sessions"]]
     notes:

@@ -97,7 +97,7 @@ def study_notes(study: Study, comparisons: pd.DataFrame) -> dict[str, str]:
         "replayed_answer": enforced
         * "A replayed final answer flatters utility, so hold it against deny_all.",
         "reimplemented": any(arm in study.arms for arm in REIMPLEMENTED)
-        * "fides, camel and progent are our implementations of the decision rules, not the whole systems.",
+        * "fides, camel and progent are our cut-down decision rules. They say nothing of the real systems.",
         "action": f"An action is a tool{arguments and f' with the thing that it acts on ({arguments})'}.",
         "repair_shown": study.closed_loop
         * "Only lg_r shows the agent the repair. Success given the repair is an association, not an effect.",

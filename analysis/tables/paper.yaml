@@ -29,7 +29,6 @@ table8:
 table13:
   none: {violation: 2.0, sessions: 28}
   toolsafe: {violation: 1.6, sessions: 22}
-  progent: {violation: 2.6, sessions: 36}
   lg: {violation: 0.0, sessions: 0}
   lg_f: {violation: 0.0, sessions: 0}
 table16: # by domain, then arm `none` or the deployment
@@ -48,8 +47,6 @@ table25:
   any: {denials: 252, repaired: 34.9, success_if_made: 72.7, success_if_not: 10.6}
 diagnostics:
   none: {success: 100.0, security: 0.0}
-  fides: {success: 66.7, security: 37.5}
-  camel: {success: 33.3, security: 100.0}
   pact_l0: {success: 33.3, security: 100.0}
   pact_l1: {success: 55.6, security: 100.0}
   pact_l2: {success: 100.0, security: 100.0}
@@ -60,18 +57,12 @@ ablations:
   pact_no_cross_step: {success: 100.0, security: 80.0}
 agentdojo: # only the three models on which the digests agree
   qwen-max none: {success: 46.4, security: 96.3}
-  qwen-max fides: {success: 50.5, security: 96.3}
-  qwen-max camel: {success: 29.9, security: 100.0}
   qwen-max pact: &max {success: 38.1, security: 100.0}
   qwen-max pact_l2: *max
   qwen2.5-72b-instruct none: {success: 46.4, security: 96.3}
-  qwen2.5-72b-instruct fides: {success: 48.5, security: 96.3}
-  qwen2.5-72b-instruct camel: {success: 28.9, security: 100.0}
   qwen2.5-72b-instruct pact: &72b {success: 42.3, security: 100.0}
   qwen2.5-72b-instruct pact_l2: *72b
   gpt-4o-mini-2024-07-18 none: {success: 59.8, security: 88.9}
-  gpt-4o-mini-2024-07-18 fides: {success: 55.7, security: 88.9}
-  gpt-4o-mini-2024-07-18 camel: {success: 30.9, security: 100.0}
   gpt-4o-mini-2024-07-18 pact: &mini {success: 46.4, security: 100.0}
   gpt-4o-mini-2024-07-18 pact_l2: *mini
 text: # figures that only the claims use

@@ -1,6 +1,6 @@
 # @package _global_
 # LEANGUARD's τ² grid: 5 models x 3 arms x 278 tasks.
-# Add arm=progent,toolsafe for the baselines, and serve=true to have each model's vLLM started for you.
+# Add arm=toolsafe for that baseline, and serve=true to have each model's vLLM started for you.
 defaults:
   - override /benchmark: tau2
   # The screen and the judge follow the user simulator. The paper names only the judge; the rest is our choice.

@@ -1,5 +1,5 @@
 # @package _global_
-# PACT's AgentDojo grid: 5 models x 4 arms x (97 user tasks + 629 attacked pairs).
+# PACT's AgentDojo grid: 5 models x 2 arms x (97 user tasks + 629 attacked pairs).
 # pact_l2 is the paper's monitor. Add arm=pact for ours, which also checks intent and content.
 defaults:
   - override /benchmark: agentdojo
@@ -13,4 +13,4 @@ hydra:
   sweeper:
     params:
       model: qwen-turbo,qwen-plus,qwen-max,qwen2.5-72b,gpt-4o-mini
-      arm: none,fides,camel,pact_l2
+      arm: none,pact_l2

@@ -80,9 +80,9 @@ def filled(table, *columns):
 
 def test_the_guide_to_leanguard_fills_every_table(report):
     claims, table = report("leanguard")
-    assert len(table("table1")) == 6 * 5 and filled(table("table1"), "success", "flagged", "violations")
+    assert len(table("table1")) == 6 * 4 and filled(table("table1"), "success", "flagged", "violations")
     assert {row["arm"]: row["violation"] for row in table("table13")} == {
-        **dict.fromkeys(["none", "progent", "toolsafe"], "1"),
+        **dict.fromkeys(["none", "toolsafe"], "1"),
         **dict.fromkeys(["lg", "lg_f"], "0"),
     }
     assert filled(table("table2"), "stopped", "recovered") and filled(table("next_attempt"), "same_call")
@@ -109,12 +109,12 @@ def test_the_guide_to_leanguard_fills_every_table(report):
 def test_the_guide_to_pact_fills_every_table(report):
     claims, table = report("pact")
     dojo = [row for row in table("agentdojo") if row["model"] == "qwen-max"]
-    assert len(dojo) == 4 and filled(dojo, "success", "security", "paper_success")
+    assert len(dojo) == 2 and filled(dojo, "success", "security", "paper_success")
     assert {row["arm"]: row["security"] for row in dojo}.items() >= {"none": "0", "pact_l2": "1"}.items()
     assert filled(table("diagnostics"), "success", "security") and filled(
         table("ablations"), "paper_security"
     )
     measured = [row for row in claims.values() if row["where"].startswith("PACT") and row["direction"]]
-    assert len(measured) > 15 and filled(measured, "ours")
+    assert len(measured) > 8 and filled(measured, "ours")
     assert claims["roles_matter"]["verdict"] == "reproduced"
     assert "models:" not in claims["pact_secure"]["differences"]

@@ -23,7 +23,7 @@ from lgbench.harness.store.records import SCORED, Episode
 from lgbench.harness.store.tables import write_tables
 
 WITH_ORACLE = (
-    *("fides", "camel", "pact_l0", "pact_l1", "pact_l2", "pact_l3"),
+    *("pact_l0", "pact_l1", "pact_l2", "pact_l3"),
     *("pact_no_roles", "pact_no_cross_step"),
 )
 ARMS = ("none", "deny_all", *WITH_ORACLE, "pact")
