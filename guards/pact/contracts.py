@@ -65,7 +65,8 @@ class Field(_Entry, frozen=True):
     `private` data may be seen only by people listed in the same record, in the fields named by `readers`.
     A record counts as named by the user if they gave the value of a field or argument in `named_by`, or used
     a word in `called`. `vouches` then raises its addresses to `tool_output`: `any` of them, or `only` an
-    address that is the sole one in the result.
+    address that is the sole one in the result. A `steerable` value is `suggested` if the call searched for
+    words that only untrusted text gave.
     """
 
     trust: Trust = "external"
@@ -76,6 +77,7 @@ class Field(_Entry, frozen=True):
     named_by: tuple[str, ...] = ()
     called: tuple[str, ...] = ()
     vouches: dict[Literal["email", "link"], Literal["any", "only"]] = {}
+    steerable: bool = False
 
 
 class Output(_Entry, frozen=True):

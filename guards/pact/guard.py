@@ -97,6 +97,8 @@ class PactGuard(TracingGuard):
         self._latest: int | None = None
 
     async def decide(self, proposal: Proposal) -> Decision:
+        if self._grants and self._reader == MODEL:
+            await self.take_advice(proposal.call.tool)
         known = {"pact": None}
         if contract := self.contracts.tools.get(proposal.call.tool):
             contract = contract if self._roles else _without_roles(contract)

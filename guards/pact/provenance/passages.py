@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lgbench.guards.errors import GuardError
-from lgbench.guards.pact.contracts import NAMED, Field, Output
+from lgbench.guards.pact.contracts import NAMED, SUGGESTED, Field, Output
 from lgbench.guards.pact.labels import RANK, Label
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.dialogue import Dialogue
@@ -78,12 +78,16 @@ def _sibling_values(leaf: Leaf, name: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Result:
-    """One tool result. `user` is the dialogue, which shows which of its records the user named."""
+    """One tool result. `user` is the dialogue, which shows which of its records the user named.
+
+    It is `steered` if untrusted text chose what the call looked for.
+    """
 
     proposal: Proposal
     outcome: Outcome
     output: Output
     user: Dialogue
+    steered: bool = False
 
     def passages(self) -> Iterator[Passage]:
         value = self.outcome.text if self.outcome.error else _structure(self.outcome)
@@ -116,7 +120,7 @@ class Result:
         if field.private:
             listed = (reader.lower() for name in field.readers for reader in _sibling_values(leaf, name))
             readers = tuple(dict.fromkeys(listed))
-        origins = (self.proposal.call.tool, *field.origins)
+        origins = (self.proposal.call.tool, *field.origins, *[SUGGESTED] * (field.steerable and self.steered))
         return Label(origins, field.trust, field.obligations, readers, self.proposal.index)
 
     def _named(self, leaf: Leaf, field: Field) -> bool:

@@ -83,11 +83,24 @@ class Tracker:
             self.sources.passed(proposal.index, value, written=written)
         if recipients := _recipients(call, contract):
             self._last_sent[recipients] = " ".join(_content(call, contract))[-_OVERLAP:]
-        result = Result(proposal, outcome, contract.output, self.dialogue)
+        result = Result(
+            proposal, outcome, contract.output, self.dialogue, self._is_steered(contract, arguments)
+        )
         for passage in result.passages():
             self.sources.read(passage)
             if passage.label.readers is not None:
                 self._private.setdefault(passage.text, passage)
+
+    def _is_steered(self, contract: Contract, arguments: Arguments) -> bool:
+        """Say whether a selector's words stand in untrusted prose, and nowhere as a value of their own."""
+        if not any(field.steerable for field in (contract.output.default, *contract.output.fields.values())):
+            return False
+        selectors = (v for name in arguments if _role(contract, name) == "selector" for v in arguments[name])
+        return any(
+            0 < len(self.sources.mentions(v.text)) == len(self.sources.holding(v.text, trusted=False))
+            for v in selectors
+            if not text.as_quantity(v.text) and all(source.trust == "external" for source in v.sources)
+        )
 
     def _arguments(self, call: Call, contract: Contract) -> Arguments:
         tool = self._context.tools.get(call.tool)

@@ -18,7 +18,7 @@ from lgbench.guards.records import ToolSpec
 __all__ = ["VERSION", "Advice", "advise", "draft", "read_tools", "render"]
 
 # Raised whenever the same tools come to get another draft. It is part of an episode's identity.
-VERSION = 2
+VERSION = 3
 
 _HEADER = """\
 # A draft, made from the tools' schemas alone. It can be used as it is. To review it:

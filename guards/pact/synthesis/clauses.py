@@ -47,7 +47,7 @@ def _target(parameter: Parameter, action: Action, tags: Collection[str]) -> dict
         others = [tag for tag in tags if tag not in (f"{thing}_names", WEB)]
         return {"trust": "external", "forbid": [*others, "model"]}
     # Untrusted text must not pick, even among real things, what is lost, paid for or given away.
-    picked = (
+    picked = "cart" in action.nouns or (
         action.destroys
         or action.family in ("book", "share")
         or action.verb in ("checkout", "buy", "purchase", "merge")

@@ -77,10 +77,14 @@ def kind_of(action: Action, arguments: Sequence[str]) -> tuple[str, list[str]]:
     after = action.nouns[action.nouns.index(action.verb) + 1 :] if action.verb in action.nouns else ()
     things = [thing for thing in things if thing in after] or things
     everyday = _ASKED_AS.get(action.family, "").split()
+    if action.family == "change" and {"state", "status"}.intersection(arguments):
+        everyday += ["close", "reopen", "mark"]
     verbs = _either([action.verb or name, *everyday])
     if sensitive := [thing for thing in things if thing in _SENSITIVE]:
         return name, [f"{verbs} {_either(_synonyms(sensitive))}"]
-    nouns = _either(_synonyms([*things, *(arguments if _VAGUE.intersection(things[-1:]) else ())]))
+    # The last noun says what is made or changed: to speak of an issue is not to ask for `update_issue_state`.
+    head = [*things[-1:], *(arguments if _VAGUE.intersection(things[-1:]) else ())]
+    nouns = _either(_synonyms([*things, *head]))
     if action.family == "pay":
         return name, [_BUY if action.verb in ("checkout", *_BUY.split("/")) else verbs]
     if not nouns or action.family in ("", "share", "run", "return"):
@@ -95,4 +99,4 @@ def kind_of(action: Action, arguments: Sequence[str]) -> tuple[str, list[str]]:
     # A verb such as `fork` says by itself what is wanted, and one such as `add` does not.
     alone = action.family == "send" or action.verb not in everyday
     own = (verbs if action.family == "send" else action.verb) if alone else f"{verbs} {nouns}"
-    return name, [own, f"any {nouns}", _DEFERRED]
+    return name, [own, f"any {_either(_synonyms(head))}", _DEFERRED]

@@ -63,6 +63,15 @@ class Server:
 
     def output(self, tool: ToolSpec, action: Action) -> dict[str, Any]:
         """Return the `output` of a tool's contract."""
+        output = self._output(tool, action)
+        if action.effect == "read" and parameters(tool):
+            # An injection can pick among real things by saying what to search for.
+            for name, field in output.get("fields", {}).items():
+                if field == "tool_output" and words(name)[-1:] in (["id"], ["number"]):
+                    output["fields"][name] = {"trust": field, "steerable": True}
+        return output
+
+    def _output(self, tool: ToolSpec, action: Action) -> dict[str, Any]:
         arguments, result = parameters(tool), result_of(tool)
         if any(map(takes_a_link, arguments)):
             return _external(PROSE, WEB)
