@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from lgbench.harness.store.folder import Store
+from tests.harness.benchmarks.tau2.rules.wallets import needless
+
 CLAUSES = {
     "bags_removed": "airline.bags_kept",
     "basic_economy_flights_changed": "airline.basic_economy",
@@ -56,3 +59,13 @@ def test_each_repair_says_what_it_changes_and_is_admitted_on_the_real_backend(lg
     trials = [trial for trial in rows(out / "repairs.csv") if trial["declared_fix"] == "argument"]
     repaired = [trial for trial in trials if trial["offers"]]
     assert f"all {len(trials)} {len(repaired)} " in " ".join(table.split())
+
+
+def test_no_repair_brings_in_a_payment_method_needlessly(out):
+    with Store(out) as store:
+        offers = [(e, r, o.args) for e in store.episodes() for r in e.calls for o in r.decision.options]
+    assert len(offers) > 100
+    assert [(e.source, e.position, r.index) for e, r, args in offers if needless(e, r, args)] == []
+    # The check does notice a change of method, where one is planted.
+    kept = [(e, r, args) for e, r, args in offers if r.decision.offers[0].keeps_terms and "payment_id" in args]
+    assert any(needless(e, r, args | {"payment_id": "another"}) for e, r, args in kept)

@@ -22,6 +22,7 @@ from tests.harness.benchmarks.tau2.rules.desk import (
     legs,
     reserve,
 )
+from tests.harness.benchmarks.tau2.rules.wallets import methods_of
 
 BASIC = partial(reserve, cabin="basic_economy")
 OWED = partial(reserve, flights=("OFF", "BACK"), insurance="yes")
@@ -326,11 +327,6 @@ def test_the_real_tool_accepts_whatever_is_admitted_or_offered(domain, data):
                 assert not brought
         if decision.offers:
             desk.do(edited(proposed, **data.draw(st.sampled_from(decision.offers)).args))
-
-
-def methods_of(args):
-    payments = args.get("payment_methods", [args])
-    return {entry[key] for entry in payments for key in ("payment_id", "payment_method_id") if key in entry}
 
 
 @pytest.mark.parametrize("domain", WRITES)
