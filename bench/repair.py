@@ -25,9 +25,9 @@ from lgbench.guards.guard import Context, assume
 from lgbench.guards.journal import Journal
 from lgbench.guards.lg import LeanGuard
 from lgbench.harness.benchmarks.tau2.package import INSTALLED
+from lgbench.harness.benchmarks.tau2.repairs import ALL, by_rule, trials
 from lgbench.harness.benchmarks.tau2.scenario import Scenario
 from lgbench.harness.benchmarks.tau2.world import World
-from lgbench.harness.benchmarks.tau2.repairs import ALL, by_rule, trials
 from lgbench.harness.replay.replayer import Request, replay
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.records import SCORED, Episode
@@ -79,7 +79,12 @@ def measure() -> list[Row]:
         Row(f"Repaired, of {total.denials} argument denials", repaired, "%"),
         Row("Repairs that keep the user's terms", 100 * total.keep_terms / total.repaired, "%"),
         Row("Repairs that run on the real tool without an error", ran, "%", target="100%"),
-        Row(f"Admitted after their earlier calls, of {len(mended)} lacking a read", 100 * statistics.mean(mended), "%", target="90%"),
+        Row(
+            f"Admitted after their earlier calls, of {len(mended)} lacking a read",
+            100 * statistics.mean(mended),
+            "%",
+            target="90%",
+        ),
         Row("Decision, hints and repair search: median", statistics.median(times), "ms", "paper's search", 2),
         Row("Decision, hints and repair search: slowest", max(times), "ms", "paper's search", 70),
     ]

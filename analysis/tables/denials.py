@@ -98,8 +98,10 @@ def _repairs(calls: pd.DataFrame) -> dict[str, Any]:
     row = {"denials": len(calls)} | rate_columns(calls, calls.offers.notna(), "repaired")
     possible = calls[calls.obstacle == ""]
     row |= rate_columns(possible, possible.offers.notna(), "repaired_of_possible")
-    # A run of an earlier release does not say which its repairs are, and then they count as neither.
-    row |= {"keep_terms": calls.keeps_terms.sum(), "need_word": (~calls.keeps_terms).sum()}
+    kept = calls.keeps_terms[calls.offers.notna()]
+    # A run of an earlier release does not say which its repairs are.
+    if kept.notna().all():
+        row |= {"keep_terms": kept.sum(), "need_word": (~kept).sum()}
     episodes = offered_repairs(calls)
     for name, made in (("success_if_made", True), ("success_if_not", False)):
         row |= rate_columns(episodes, episodes.success[episodes.made_repair == made], name)

@@ -67,5 +67,7 @@ def test_no_repair_brings_in_a_payment_method_needlessly(out):
     assert len(offers) > 100
     assert [(e.source, e.position, r.index) for e, r, args in offers if needless(e, r, args)] == []
     # The check does notice a change of method, where one is planted.
-    kept = [(e, r, args) for e, r, args in offers if r.decision.offers[0].keeps_terms and "payment_id" in args]
+    kept = [
+        (e, r, args) for e, r, args in offers if r.decision.offers[0].keeps_terms and "payment_id" in args
+    ]
     assert any(needless(e, r, args | {"payment_id": "another"}) for e, r, args in kept)

@@ -28,7 +28,9 @@ def _world_before(episode, index):
 def _can_book(wallet, named, price):
     own = [wallet[id] for id in named if id in wallet]
     mixes = (mix for size in range(1, 6) for mix in combinations(own, size))
-    lawful = (mix for mix in mixes if all(sum(m.source == kind for m in mix) <= n for kind, n in _MOST.items()))
+    lawful = (
+        mix for mix in mixes if all(sum(m.source == kind for m in mix) <= n for kind, n in _MOST.items())
+    )
     return any(sum(getattr(method, "amount", price) for method in mix) >= price for mix in lawful)
 
 
