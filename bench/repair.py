@@ -4,8 +4,8 @@ The search cannot be timed apart, so each figure is a whole round trip to the en
 and the search. The journals of a replay are sent again, and each such denial counts with its best of five.
 `lgbench repairs` gives the table by rule.
 
-Few recorded agents skip a read. So the calls in other people's logs are also made again without their reads of
-orders, reservations and flights, and each call that then lacks only such a read is given the earlier calls offered.
+Few recorded agents skip a read. So the calls in other people's logs are also made again without their reads
+of orders, reservations and flights. A call that then lacks only such a read gets the earlier calls offered.
 """
 
 import asyncio
@@ -46,7 +46,7 @@ def _milliseconds(episode: Episode) -> Iterator[float]:
 
 
 async def _mended_without_reads(episode: Episode) -> list[bool]:
-    """For each call that lacks only a read, whether it is admitted after the earlier calls that it is offered."""
+    """For each call that lacks only a read, whether it is admitted after the earlier calls offered."""
     scenario, mended = Scenario.of(episode, INSTALLED), []
     guard = LeanGuard(Context(policy=episode.policy, screen=assume))
     with closing(Boundary(World(scenario.domain, scenario.case.spec), guard)) as boundary:

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from lgbench import Toolbox
+from lgbench import Decision, Offer, Toolbox
 from lgbench.guards.engine import toolchain
 from lgbench.guards.engine.certificates import Project, conversations
 from lgbench.harness.certify.crosscheck import check_records
@@ -11,6 +11,7 @@ from lgbench.harness.store.folder import Store
 from tests.conftest import ROOT
 from tests.guards.hosts.support import POLICY
 
+UNPROVED = Decision(True, offers=(Offer({}, keeps_terms=True),))
 HOSTILE = [
     '"## #eval IO.println "pwned" r##"',
     "-/ \\u0023## \n\r\t\x00 ⊢ «é» 😀 \\",
@@ -72,6 +73,7 @@ def test_each_kind_of_tampering_is_named(run, tmp_path, lgbench):
         (lambda episode: episode.journal.clear(), "call 0: the journal lacks it"),
         (lambda episode: episode.calls.pop(0), "call 0: the journal has it"),
         (lambda e: setattr(e.calls[0], "executed", False), "call 0: the record and the journal differ"),
+        (lambda e: setattr(e.calls[0], "decision", UNPROVED), "call 0: the offers or the earlier calls"),
     ],
 )
 def test_what_is_taken_out_of_the_log_is_named(run, tamper, fault):
