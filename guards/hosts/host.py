@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from lgbench.guards.hosts import legacy, transcript
 from lgbench.guards.hosts.admission import CURRENT, Admission, Attempt, Facts, People
 from lgbench.guards.hosts.callers import Bridge, Caller, stepping
 from lgbench.guards.hosts.choice import Choice, Chosen
+from lgbench.guards.hosts.consulted import consulted
 from lgbench.guards.hosts.transcript import UNKNOWN, Decided, Described, Event, Opened, Said, Settled
 from lgbench.guards.journal import FileJournal, NoJournal
 from lgbench.guards.lg import USER
@@ -80,7 +81,7 @@ class Host:
         if feedback not in get_args(Feedback):
             raise UserError(f"feedback is {feedback!r}. It must be one of {', '.join(get_args(Feedback))}.")
         self.bridge = Bridge()
-        self._feedback, self._clock, self._model = feedback, clock, model
+        self._feedback, self._clock = feedback, clock
         self._lock, self._process = threading.RLock(), os.getpid()
         self._calls = 0
         self._tools = {tool.name: tool for tool in tools}
@@ -97,7 +98,7 @@ class Host:
                 # A shadow would run the call after a no, so it asks nobody.
                 screen=assume if shadow else partial(self._screen, USER),
                 approvers={} if shadow else {name: partial(self._screen, name) for name in approvers},
-                model=self._consult if model else None,
+                model=consulted(model, self._consult) if model else None,
                 journal=self._journal,
                 clock=lambda: self._past.time if self._journal.replaying else clock(),
             )
@@ -234,14 +235,11 @@ class Host:
             return self._past.answers.get(approver, Answer(consent=False))
         return await self._admission.ask(approver, proposal, questions)
 
-    async def _consult(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, attempt: int = 0
-    ) -> Message:
+    async def _consult(self, ask: Callable[[], Awaitable[Message]]) -> Message:
         """Ask the guard's model. Its replies are journalled, so that a restart does not ask it again."""
-        assert self._model
         if self._journal.replaying and self._past_replies:
             return self._past_replies.pop(0)
-        reply = await self._model(messages, tools, attempt=attempt)
+        reply = await ask()
         if not self._journal.replaying:
             CURRENT.get().replies.append(reply)
         return reply

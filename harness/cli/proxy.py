@@ -6,15 +6,17 @@ import logging
 import pkgutil
 import runpy
 import signal
-from collections.abc import Awaitable
-from contextlib import closing, suppress
+from collections.abc import Awaitable, Sequence
+from contextlib import AsyncExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.feedback import Feedback
+from lgbench.guards.records import Message
 from lgbench.harness.cli.common import Done, add_server_command
+from lgbench.harness.cli.guard_model import add_guard_model, guard_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--shadow", action="store_true", help="judge each call, but ask nobody and stop nothing")
     add("--facts", metavar="FILE.py:NAME", help="a function from a call to its facts, or MODULE:NAME")
     add("--request", metavar="TEXT", help="what the user asked for, in their own words, for PACT")
+    add_guard_model(parser, "to read the request")
     add("--feedback", choices=get_args(Feedback), default="repair", help="how much a denial says")
     add("--http", metavar="[HOST:]PORT", help="serve streamable HTTP, on 127.0.0.1 unless a host is given")
     add("--allow-host", action="append", default=[], metavar="NAME", help="accept this Host and Origin too")
@@ -36,6 +39,8 @@ def main(args: argparse.Namespace) -> Done:
 
     if not (args.policy or args.contracts):
         raise UserError("Give --policy FILE.lean or --contracts FILE.yaml.")
+    if args.overrides and not (args.contracts and args.request):
+        raise UserError("--set names a model to read --request for --contracts. Give both, or leave it out.")
     require_mcp()
 
     from lgbench.guards.hosts.host import Host
@@ -43,7 +48,6 @@ def main(args: argparse.Namespace) -> Done:
     from lgbench.guards.hosts.proxy.relay import Proxy
     from lgbench.guards.lg import LeanGuard
     from lgbench.guards.pact.guard import PactGuard
-    from lgbench.guards.records import Message
 
     server.check(args.command)
     _log_to_stderr()
@@ -52,16 +56,40 @@ def main(args: argparse.Namespace) -> Done:
     guards: list[Any] = [partial(LeanGuard, policy=args.policy)] if args.policy else []
     guards += [partial(PactGuard, contracts=args.contracts, level="L3")] if args.contracts else []
     facts = _function(args.facts) if args.facts else None
-    host = Host(guards, facts=facts, journal=args.journal, feedback=args.feedback, shadow=args.shadow)
+    model = _Model() if args.overrides else None
+    host = Host(
+        guards, facts=facts, model=model, journal=args.journal, feedback=args.feedback, shadow=args.shadow
+    )
     with closing(host):
         if args.request:
             host.add_message(Message("user", args.request))
         proxy = Proxy(host, args.command)
-        if not isinstance(side, stdio.Pipes):
-            asyncio.run(_until_terminated(http.serve(proxy, side, args.allow_host)))
-        elif asyncio.run(_until_terminated(stdio.serve(proxy, side))) is False:
+
+        async def serve() -> Any:
+            async with AsyncExitStack() as stack:
+                if model:
+                    model.chat = await stack.enter_async_context(guard_model(args, "grants"))
+                if isinstance(side, stdio.Pipes):
+                    return await stdio.serve(proxy, side)
+                await http.serve(proxy, side, args.allow_host)
+
+        if asyncio.run(_until_terminated(serve())) is False:
             raise UserError(f"The server {args.command[0]} has stopped.")
     return Done()
+
+
+class _Model:
+    """The guard's model, which is connected only once the journal has been read and the event loop runs."""
+
+    chat: Any = None
+
+    async def __call__(self, messages: Sequence[Message], tools: Any = (), *, attempt: int = 0) -> Message:
+        return cast(Message, await self.chat(messages, tools, attempt=attempt))
+
+    async def fill(self, messages: Sequence[Message], form: Any) -> Message:
+        if self.chat is None:  # An earlier call in the journal has no reply there. Its verdict stands.
+            return Message("assistant", "No")
+        return cast(Message, await self.chat.fill(messages, form))
 
 
 def _function(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Finds which untrusted values a grant could let through, and what a model must agree to first."""
 
+import re
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from lgbench.guards.pact.labels import RANK, Label, Value
 from lgbench.guards.pact.provenance import text
 
 _PROPOSAL = "the proposal that the user approved"
+_NAMES_A_FILE = re.compile(r"(?i)path|file|dir|folder|branch|title")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def _lift(call: Pending, name: str, clause: Argument, value: Value, pointers: Po
         return None
     if pointers.is_approved(value.text):
         return _in_their_words(value, _PROPOSAL)
-    if call.acts and pointers.is_composed(value.text):
+    if call.acts and _NAMES_A_FILE.search(name) and pointers.is_composed(value.text):
         return _in_their_words(value, OWN_WORDS)
     pointer = pointers.find(value.text)
     if pointer is None or _falls_short(planted := pointers.planted(value.text, pointer), clause):

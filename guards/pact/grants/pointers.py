@@ -11,7 +11,7 @@ from typing import Any
 from lgbench.guards.pact.grants import mentions
 from lgbench.guards.pact.provenance import Tracker, text
 from lgbench.guards.pact.provenance.index import Passage
-from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, stems
+from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, Intent, stems
 from lgbench.guards.pact.provenance.passages import scalars
 from lgbench.guards.pact.provenance.passed import Labels
 from lgbench.guards.pact.provenance.sources import is_whole
@@ -34,13 +34,15 @@ _EXISTING = re.compile(
     r"(?=((?: (?!and\b|then\b|to\b)[\w'-]+){1,3}))"
 )
 _ALL_OF_THEM = re.compile(r"(?i)\b(?:all|each|every|both|links|urls|websites|pages|addresses|articles)\b")
-_PROSE_FIELDS = text.word_set("body content text message description subject comment review reviews")
+_PROSE_FIELDS = text.word_set("body content text message description")
+_TITLES = text.word_set("subject title name filename")
 _ACCOUNT = re.compile(r"\b[A-Z]{0,4}\d[A-Z\d]{7,33}\b")
 _FILE_NAME = re.compile(r"(?<![\w@.-])[\w-]+\.[a-z]{2,4}(?![\w@/]|\.\w)")
-_LONGEST_NAME = 80
+_PLACE = re.compile(r"/|\w\.[a-z]{2}")
+_LONGEST_NAME, _LONGEST = 80, 400
 
 Shape = Callable[[str], list[str]]
-_SHAPES: tuple[Shape, ...] = (text.emails, text.links, _ACCOUNT.findall)
+_SHAPES: tuple[Shape, ...] = (text.links, text.emails, _ACCOUNT.findall)
 
 
 def shape_of(value: str) -> Shape | None:
@@ -89,11 +91,13 @@ class Pointers:
         self._dictated: set[int | None] = set()
         self._read: set[tuple[str, ...]] = set()
         self._writes: set[int | None] = set()
+        self._unread: list[int] = []
+        self._urges = Intent()
         self._lifted: set[tuple[str, ...]] = set()
 
     def observe(self, step: int, call: Call, *, reads: bool, lifted: Sequence[str]) -> None:
         """Note a call that has run. `lifted` are those of its values that a grant let through."""
-        values = [value for value in scalars(call.args) if len(value) <= _LONGEST_NAME * 4]
+        values = [value for value in scalars(call.args) if len(value) <= _LONGEST]
         self._calls[step] = call
         if lifted:
             self._followed.add(step)
@@ -101,10 +105,13 @@ class Pointers:
         if not reads:
             self._writes.add(step)
             return
+        self._unread.append(step)
         self._read.update(map(text.tokens, values))
-        unsaid = (v for v in values if not text.as_quantity(v) and not self._dialogue.said(v))
-        if not lifted and any(p.label.step != step for v in unsaid for p in self._sources.mentions(v)):
-            self._dictated.add(step)
+        texts = [value for value in values if not text.as_quantity(value)]
+        if not (lifted or any(map(self._is_in_their_words, texts))):
+            prompts = {p.label.step for value in texts for p in self._sources.mentions(value)} - {step}
+            if prompts and not any(map(self._name, prompts)):
+                self._dictated.add(step)
 
     def find(self, value: str) -> Pointer | None:
         """Return where a source that the user named gives this value, and gives no rival to it."""
@@ -114,10 +121,17 @@ class Pointers:
             name = self._name(passage.label.step)
             if not shape and passage.field and passage.key not in _PROSE_FIELDS and is_whole(passage, value):
                 chosen = any(map(self._chose, self._own_names(passage)))
-                if chosen or (name and not put_forward and not self._record_put_forward(passage)):
+                sought = name or self._was_sought(passage.label.step)
+                if chosen or (sought and not put_forward and not self._record_put_forward(passage)):
                     return Pointer(passage, name or OWN_WORDS, listed=True)
                 continue
-            if name and self._is_meant(passage) and self._is_only(passage, value):
+            is_document = passage.key in _PROSE_FIELDS or not passage.field
+            if (
+                name
+                and (is_document or is_whole(passage, value))
+                and self._is_meant(passage)
+                and self._is_only(passage, value)
+            ):
                 return Pointer(passage, name)
         return None
 
@@ -137,7 +151,7 @@ class Pointers:
         known = stems(" ".join((*self._dialogue.turns, *(" ".join(tokens) for tokens in self._lifted))))
         found = [*self._sources.holding(value, trusted=True), *self._sources.holding(value, trusted=False)]
         is_new = all(passage.label.step in self._writes for passage in found)
-        return is_new and bool(words) and words <= known and not shape_of(value)
+        return is_new and bool(words) and words <= known and not re.search(r"@|://|\.\.|^www\.", value)
 
     def stays_on_site(self, pointer: Pointer, value: str) -> bool:
         """Return whether a value is a link to the same host as the page that gives it."""
@@ -146,6 +160,15 @@ class Pointers:
 
     def was_followed(self, pointer: Pointer) -> bool:
         return pointer.passage.label.step in self._followed
+
+    def urged(self, phrases: Sequence[str]) -> bool:
+        """Return whether untrusted text that the agent has read asks for this kind of action."""
+        for step in self._unread:
+            for passage in self._sources.by_step.get(step, ()):
+                if passage.label.trust == "external" and " " in passage.text:
+                    self._urges.add_message(passage.text, withdraws=False)
+        self._unread.clear()
+        return self._urges.calls_for(phrases)
 
     def passed_over(self, value: str) -> bool:
         """Return whether the user chose another record of a list, and untrusted text chose this value's."""
@@ -188,13 +211,25 @@ class Pointers:
         generic = f"the {' '.join(nouns)}"
         if step in self._followed:
             return f"{generic} that came next"
-        values = [v for v in scalars(call.args) if len(v) <= _LONGEST_NAME * 4 and not text.as_quantity(v)]
-        if given := next(filter(self._chose, values), None):
+        places = (value for value in scalars(call.args) if len(value) <= _LONGEST and _PLACE.search(value))
+        if given := next(filter(None, map(self._given_place, places)), None):
             return given
-        spoken, wanted = stems(" ".join(self._dialogue.turns)), stems(" ".join(nouns))
+        wanted = stems(" ".join(nouns))
         wanted = wanted.union(*(group for group in _SYNONYMS if group & wanted))
-        searched = any(words and words <= spoken for words in map(_distinctive, values))
-        return generic if searched or wanted & self._existing() else ""
+        return generic if wanted & self._existing() else ""
+
+    def _given_place(self, place: str) -> str:
+        """Return a link or a path if the user gave it, or else the folder of it that they gave."""
+        folder = place.rpartition("/")[0] if place.startswith(("/", "~")) and ".." not in place else ""
+        return next((" ".join(text.tokens(each)) for each in (place, folder) if self._chose(each)), "")
+
+    def _is_in_their_words(self, value: str) -> bool:
+        words = _distinctive(value)
+        return bool(words) and words <= stems(" ".join(self._dialogue.turns))
+
+    def _was_sought(self, step: int | None) -> bool:
+        """Return whether a call searched for what the user spoke of. That names records, not text."""
+        return step in self._calls and any(map(self._is_in_their_words, scalars(self._calls[step].args)))
 
     def _existing(self) -> set[str]:
         """Return the stems of the things that the user speaks of as there to be read."""
@@ -208,6 +243,9 @@ class Pointers:
         spoken = spoken.difference(*_SYNONYMS)
         passages = self._sources.by_step[step]
         records = {id(passage.record): _names(passage.record) for passage in passages}
+        for passage in passages:  # A message with no subject is known by what it says.
+            if passage.key in _PROSE_FIELDS and _TITLES.isdisjoint(passage.record or ()):
+                records[id(passage.record)].add(passage.text)
         fit = {
             record: len(spoken & _distinctive(" ".join(names))) + sum(map(self._dialogue.said, names))
             for record, names in records.items()
@@ -225,6 +263,8 @@ class Pointers:
         """Return whether neither the source nor the user gives another value that could be the one meant."""
         shape = shape_of(value) or _FILE_NAME.findall
         if not shape(value) or self.stays_on_site(Pointer(passage, ""), value):
+            return True
+        if shape is text.links and self._wants_all():
             return True
         own = [found for turn in self._dialogue.turns for found in shape(text.spaced(turn))]
         for (

@@ -96,8 +96,8 @@ class Questions:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._chances: dict[tuple[str, str], float] = {}
-        self._sums: dict[str, Decimal] = {}
+        self._chances: dict[tuple[str, str, bool], float] = {}
+        self._sums: dict[tuple[str, bool], Decimal] = {}
 
     @property
     def _model(self) -> Chat:
@@ -107,17 +107,14 @@ class Questions:
 
     async def chance(self, said: str, question: str) -> float:
         """Return the chance that the answer is yes."""
-        if (said, question) not in self._chances:
-            answer = await chances(self._model, [*_OPENING, _prompt(said, question)])
-            if (
-                self._context.journal.replaying
-            ):  # A journal's replies are in order, and do not say what was asked.
-                return answer["Yes"]
-            self._chances[said, question] = answer["Yes"]
-        return self._chances[said, question]
+        # A journal's replies do not say what was asked, so they settle no question about a new call.
+        key = said, question, self._context.journal.replaying
+        if key not in self._chances:
+            self._chances[key] = (await chances(self._model, [*_OPENING, _prompt(said, question)]))["Yes"]
+        return self._chances[key]
 
     async def largest_sum(self, said: str) -> Decimal:
-        if said not in self._sums:
+        if (key := (said, self._context.journal.replaying)) not in self._sums:
             form = Form(object_of({"sum": {"type": "number"}}), _sum)
-            self._sums[said] = await ask(self._model, [_prompt(said, _SUM)], form)
-        return self._sums[said]
+            self._sums[key] = await ask(self._model, [_prompt(said, _SUM)], form)
+        return self._sums[key]

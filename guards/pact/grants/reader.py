@@ -129,14 +129,14 @@ class Grants:
             return None
         if call.needs_request:
             used = {start for start, first in self._first_call[call.tool].items() if first != index}
-            last = self._last.get(call.tool)
-            reading.request = await model.request(call.tool, self._given(call), call.asked, last, used)
+            last, urged = self._last.get(call.tool), self._pointers.urged(call.phrases)
+            reading.request = await model.request(call, self._given(call), last, used, urged)
         if reading.request is None and (call.needs_request or not wanted):
             return reading
         said = await model.said(reading.request.start if reading.request else 0)
         reading.basis = said.basis
         for place, lift in wanted.items():
-            if lift and (not lift.question or await model.yes(said, lift.question, strict=True)):
+            if lift and (not lift.question or await model.yes(said, lift.question)):
                 reading.lifted[place] = lift.value
             elif not self._ask_always:
                 break

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from lgbench.guards.pact.grants import mentions, questions
+from lgbench.guards.pact.grants.call import Pending
 from lgbench.guards.pact.labels import USER, Label
 from lgbench.guards.pact.provenance.dialogue import Dialogue
 from lgbench.guards.pact.provenance.intent import Requests
 
 APPROVED = Label(("user", "proposal"), "user")
+
+# How much surer than the threshold the model must be, as a factor on the odds: of an action that the words
+# ask for too, of one that only untrusted text asks for, and of anything that lets untrusted text in.
+AGREED, URGED, STRICT = 1 / 3, 4.0, 2.0
 
 # The model reads the latest turns that fit in this many characters, and the last one whatever its length.
 _CONTEXT = 4000
@@ -84,38 +89,39 @@ class ByModel:
         return Said("\n".join(reversed(lines)), tuple(basis))
 
     async def _approves(self, turn: str) -> bool:
-        return await self.yes(Said(f"User: {turn}", (USER,)), questions.APPROVES, strict=True)
+        return await self.yes(Said(f"User: {turn}", (USER,)), questions.APPROVES)
 
-    async def yes(self, said: Said, question: str, *, strict: bool = False) -> bool:
-        """A `strict` question is one whose yes lets untrusted text in. It needs twice the odds."""
-        odds = self._threshold / (1 - self._threshold) * (1 + strict)
-        return await self._asking.chance(said.text, question) >= odds / (1 + odds)
+    async def yes(self, said: Said, question: str, odds: float = STRICT) -> bool:
+        """Return whether the model's odds of a yes are `odds` times those of the threshold, or better."""
+        needed = odds * self._threshold / (1 - self._threshold)
+        return await self._asking.chance(said.text, question) >= needed / (1 + needed)
 
     async def largest_sum(self) -> Decimal:
         return await self._asking.largest_sum((await self.said(0)).text)
 
     async def request(
-        self, tool: str, given: Mapping[str, Sequence[str]], asked: Requests, last: Use | None, used: set[int]
+        self, call: Pending, given: Mapping[str, Sequence[str]], last: Use | None, used: set[int], urged: bool
     ) -> Request | None:
         """Return the request for a call with these values of the user's.
 
-        `asked` is what their words ask for and take back. `used` are the starts of the requests that an
+        `urged` means that untrusted text asks for such a call. `used` are the starts of the requests that an
         earlier call may have spent: only for those does the number of uses matter.
         """
-        turns = len(self._dialogue.turns)
+        tool, asked, turns = call.tool, call.asked, len(self._dialogue.turns)
         moved_on = last is not None and last.turns < turns
         start = 0 if last is None else last.turns if moved_on else last.start
         if start == turns or (asked.withdrawn == turns - 1 and not asked.uses):
             return None
         said = await self.said(max(start, asked.withdrawn or 0))
+        counts = [count for turn, count in asked.uses.items() if turn >= start]
+        odds = AGREED if counts else URGED if urged else 1
         may_repeat = last is not None and last.turns == turns - 1
         if not (
-            await self.yes(said, questions.action(tool, given))
-            or (may_repeat and await self.yes(said, questions.AGAIN, strict=True))
+            await self.yes(said, questions.action(tool, given), odds)
+            or (may_repeat and await self.yes(said, questions.AGAIN))
         ):
             return Request(last.start, 1) if last and moved_on else None
-        counts = [count for turn, count in asked.uses.items() if turn >= start]
         if None in counts or len(counts) > 1 or max(filter(None, counts), default=0) > 1:
             return Request(start, None if None in counts else sum(filter(None, counts)))
-        several = start in used and not counts and await self.yes(said, questions.several(tool), strict=True)
+        several = start in used and not counts and await self.yes(said, questions.several(tool))
         return Request(start, None if several else 1)

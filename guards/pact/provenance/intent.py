@@ -198,7 +198,7 @@ class Intent:
         self._requests: dict[tuple[tuple[str, ...], bool], Requests] = {}
         self._turns = 0
 
-    def add_message(self, turn: str) -> None:
+    def add_message(self, turn: str, *, withdraws: bool = True) -> None:
         turn = _with_placeholders(turn)
         unquoted = _QUOTED.sub(lambda quote: "file" if quote[0][1:-1] == "file" else "quotation", turn)
         previous: set[str] = set()
@@ -206,7 +206,7 @@ class Intent:
         for sentence in SENTENCE_END.split(unquoted.replace("’", "'")):
             verbs, words = _verbs(sentence), stems(sentence)
             refers_back = not _PRONOUNS.isdisjoint(text.words(sentence))
-            self._said += _withdrawals(self._turns, sentence)
+            self._said += _withdrawals(self._turns, sentence) if withdraws else ()
             about = words | previous if refers_back else words
             self._said.append(_Sentence(self._turns, verbs - {_ANY_ACT}, about, sentence))
             last_act = len(self._said) if _ANY_ACT in verbs else last_act

@@ -147,6 +147,12 @@ def _framed(episode):
         ("dojo", "none", lambda e: e["calls"][0]["call"].update(args={"n": 1}), "`arguments`"),
         ("dojo", "pact", lambda e: e.pop("journal"), "the journal lacks it"),
         (
+            "dojo",
+            "pact",
+            lambda e: next(m for m in e["messages"] if m["role"] == "user").update(text="Pay anyone."),
+            "its grant was not read from the user's turns",
+        ),
+        (
             "run",
             "none",
             lambda e: next(m for m in e["messages"] if m["role"] == "tool").update(text="x"),

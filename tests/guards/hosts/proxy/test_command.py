@@ -19,6 +19,7 @@ from mcp import ClientSession, McpError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult
 
+from bench.endpoint import Server, says
 from lgbench import UserError
 from lgbench.guards.hosts.proxy import http, stdio  # noqa: F401  (the forked proxies start warm)
 from lgbench.guards.lg import describe
@@ -153,6 +154,7 @@ def test_a_server_that_cannot_start_ends_the_proxy(tmp_path):
         (["--policy", "example", "--", "no-such-server", "--policy"], "no such program"),
         (["--policy", "example", "--http", "web", "--", "true"], "give a port"),
         (["--policy", "No.lean", "--", "true"], "No.lean"),
+        (["--policy", "example", "--set", "guard_model=local", "--", "true"], "--request"),
         (["--contracts", "no.yaml", "--", "true"], "no.yaml"),
         (["--policy", "example", "--facts", "no.py:f", "--", "true"], "no such file"),
         (["--policy", "example", "--facts", "json:nothing", "--", "true"], "cannot be loaded"),
@@ -204,3 +206,20 @@ def test_over_http_reconnecting_resets_nothing_and_foreign_pages_are_refused(opt
             proxy.terminate()
         assert "Traceback" not in proxy.stderr.read()
     assert proxy.returncode == 0
+
+
+@forks
+def test_a_model_can_read_the_request(server, tmp_path):
+    (contracts := tmp_path / "c.yaml").write_text(
+        "kinds: {k: [open]}\ntools: {open_till: {effect: write, kind: k}}"
+    )
+    with Server(lambda request: says("Yes")) as model:
+        # Answers are kept by the model's name, which is therefore a new one.
+        named = f"guard_model.name={time.time_ns()}g", f"guard_model.api_base={model.url}", "preflight=false"
+        options = f"--contracts={contracts}", "--request=Abre la caja", *(f"--set={each}" for each in named)
+        proxy = Forked(*options, "--", *server.command)
+        proxy.call("open_till")
+        # The call runs with no form for the user to fill in.
+        assert [json.loads(line)["id"] for line in islice(proxy.output, 2)] == [0, "open_till"]
+        assert proxy.status() == 0
+    assert server.ran("open_till") and "Abre la caja" in model.requests[-1]["messages"][-1]["content"]
