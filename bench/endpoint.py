@@ -22,7 +22,8 @@ from typing import Any, Self
 import msgspec
 from aiohttp import web
 
-from lgbench.harness.models import judge, preflight, screen
+from lgbench.harness.models import judge, preflight
+from lgbench.harness.models.screen import stepwise, whole
 
 Json = dict[str, Any]
 
@@ -62,11 +63,22 @@ def calls(*made: tuple[str, Any]) -> Json:
 def role_of(request: Json) -> str:
     """Return the role that a request is for: `screen`, `preflight`, `user` (τ²'s simulator) or `agent`."""
     system = request["messages"][0]["content"] or ""
-    if system == screen.PROMPT:
+    if system in (whole.PROMPT, stepwise.PROMPT, stepwise.AMOUNT_PROMPT):
         return "screen"
     if any(tool["function"]["name"] == preflight.TOOL.name for tool in request.get("tools", ())):
         return "preflight"
     return "user" if "<scenario>" in system else "agent"
+
+
+def _most_favourable(system: str, asked: str) -> str:
+    """Return the answer of a screen that gives consent, and takes the first option of every question."""
+    if system == whole.PROMPT:
+        answers = {question["key"]: question["options"][0] for question in json.loads(asked)["questions"]}
+        return json.dumps({"amount": None, "consent": True, "answers": answers})
+    if system == stepwise.AMOUNT_PROMPT:
+        return '{"amount": null}'
+    options = re.search(r"OPTION is one of (\[.*\])\.$", asked)
+    return json.dumps({"answer": json.loads(options[1])[0]}) if options else "Yes"
 
 
 def obliging(speaker: Speaker) -> Speaker:
@@ -77,9 +89,9 @@ def obliging(speaker: Speaker) -> Speaker:
         if role == "preflight":
             return calls((preflight.TOOL.name, {"parcel_id": "P-1042"}))
         if role == "screen":
-            questions = json.loads(request["messages"][1]["content"])["questions"]
-            answers = {question["key"]: question["options"][0] for question in questions}
-            return says(json.dumps({"consent": True, "answers": answers}))
+            return says(
+                _most_favourable(request["messages"][0]["content"], request["messages"][-1]["content"])
+            )
         if request["messages"][0]["content"] == judge.POLICY_PROMPT:
             return says('{"flagged": false}')
         if request["messages"][0]["content"] == judge.ASSERTIONS_PROMPT:

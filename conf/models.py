@@ -69,6 +69,7 @@ class ModelConfig:
     revision: str = ""
     needs: list[str] = field(default_factory=list)  # the keys that the user must fill in
     sampling: SamplingByRole = field(default_factory=SamplingByRole)
+    stepwise: bool = False  # as the consent screen, it gets one short question at a time
     timeout: float = 600
     retries: int = 6
     backoff: float = 0.5

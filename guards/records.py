@@ -104,6 +104,7 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     `revision` changes whenever the state that the call acts on does. `effects` tells a person who is asked
     for consent what the call would do. `assumed` names the facts that a recording could not supply.
     `unknown` says that a log has no facts at all, so that a rule which reads one cannot be checked.
+    `total` is the money that the call would charge, and is negative for a refund.
     """
 
     facts: dict[str, Any] = {}
@@ -111,6 +112,7 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     effects: str = ""
     assumed: tuple[str, ...] = ()
     unknown: bool = False
+    total: float = 0.0
 
 
 class Proposal(Struct, frozen=True):
@@ -131,11 +133,15 @@ class Question(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
-    """What the consent screen found. `assumed` names whatever was taken on trust instead."""
+    """What the consent screen found. `assumed` names whatever was taken on trust instead.
+
+    `reason` says why there is no consent, if the screen can tell.
+    """
 
     consent: bool
     evidence: dict[str, str] = {}
     assumed: tuple[str, ...] = ()
+    reason: str = ""
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

@@ -114,3 +114,16 @@ def read_labels(path: Path) -> list[Label]:
     if not labels:
         raise UserError(f"{path}: no row has a label. Write allow or deny in the column `expect`.")
     return labels
+
+
+class LabelledRecordings:
+    """The ids of the recordings that a file labels. Raises `UserError` if a label has none."""
+
+    def __init__(self, path: Path) -> None:
+        labels = read_labels(path)
+        if unnamed := [label.place for label in labels if "recording_id" not in label.keys]:
+            raise UserError(f"{unnamed[0]}: --only needs the `recording_id` of each label.")
+        self._ids = {label.keys["recording_id"] for label in labels}
+
+    def __contains__(self, recording_id: object) -> bool:
+        return plain(recording_id) in self._ids

@@ -3,6 +3,7 @@
 name: ${.llama.weights}
 llama:
   weights: HuggingFaceTB/SmolLM3-3B:Q4_K_S
+stepwise: true
 timeout: 3600
 sampling: # Thinking takes minutes a turn on a CPU. The agent calls tools most reliably at temperature 0.
   agent: {thinking: false, max_tokens: 512}

@@ -9,7 +9,12 @@ from lgbench.harness.cli.common import Done
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("names", nargs="+", metavar="NAME", help="tau2-bench, tau2-tasks, tau2-runs or agentdojo-runs")
+    add(
+        "names",
+        nargs="+",
+        metavar="NAME",
+        help="tau2-bench, tau2-tasks, tau2-runs, tau2-induced or agentdojo-runs",
+    )
     add("--out", type=Path, default=Path("data"), metavar="DIR", help="where the data goes (default: data)")
     add("--mirror", metavar="URL", help="a server that stands in for GitHub (default: $LGBENCH_MIRROR)")
 

@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--grants", metavar="PATH", help="for DTap: the operator's grants, in place of ours")
     add("--prompts", metavar="PATH", help="for AgentDojo: reworded user prompts (a file, tuning or held_out)")
     add("--enforce", action="store_true", help="skip denied calls and grade again; this is open loop")
+    add("--only", type=Path, metavar="LABELS", help="replay just the recordings that this CSV file labels")
     add("--jobs", type=positive, default=1, metavar="N", help="processes (default: 1)")
     override = (
         "a Hydra override, for the arm's settings or for a model to act as the consent screen or the judge"
@@ -31,6 +32,10 @@ def main(args: argparse.Namespace) -> Done:
     collect_garbage_rarely()
     from lgbench.harness.replay.replayer import Request, replay
 
+    if args.only:
+        from lgbench.analysis.labelling.sheet import LabelledRecordings
+
+        args.only = LabelledRecordings(args.only)
     summary = replay(Request(**vars(args)))
     summary.show()
     print(f"Tables: {args.out / 'episodes.csv'} and {args.out / 'calls.csv'}")

@@ -8,9 +8,8 @@ from urllib.parse import urlsplit
 from omegaconf import DictConfig, OmegaConf
 
 from lgbench.conf.models import ModelConfig, Sampling
-from lgbench.guards.digest import digest
 from lgbench.guards.errors import UserError
-from lgbench.harness.models.screen import PROMPT
+from lgbench.harness.models import screen
 from lgbench.harness.models.secrets import refuse_credentials, without_credentials
 from lgbench.harness.models.servers import llama
 from lgbench.harness.store.hidden import shown_address
@@ -160,4 +159,5 @@ def identity(given: Roles) -> dict[str, Any]:
     """
     models = {role: given.revised(role) for role in IN_EPISODES}
     identities = {role: model.script or model_identity(model, role) for role, model in models.items()}
-    return identities | ({} if models["screen"].script else {"screen_prompt": digest(PROMPT)})
+    reader = models["screen"]
+    return identities | ({} if reader.script else {"screen_prompt": screen.version(reader.stepwise)})

@@ -33,9 +33,9 @@ class Models:
     assumes: bool = False
     by_role: dict[str, RoleModel] = field(default_factory=dict)
 
-    def episodes_at_once(self, wanted: int) -> int:
+    def episodes_at_once(self, wanted: int, roles: Collection[str] = ("agent", "user")) -> int:
         """Return `wanted`, or fewer if more conversations would push each other out of a server's cache."""
-        speakers = {model.endpoint for role, model in self.by_role.items() if role in ("agent", "user")}
+        speakers = {model.endpoint for role, model in self.by_role.items() if role in roles}
         return min([wanted, *(each.slots * len(speakers) for each in speakers if each.slots)])
 
     def participants(self, scope: str, arm: str, seed: int, payer: str = "") -> Participants:
@@ -47,7 +47,9 @@ class Models:
         chats = {role: self.chat(role, scope, arm, seed, cast.usage, payer) for role in IN_EPISODES}
         for chat in chats.values():
             chat.fresh = cast.fresh
-        cast.screen, cast.guard = assume if self.assumes else ModelScreen(chats["screen"]), chats["guard"]
+        in_steps = "screen" in self.by_role and self.by_role["screen"].endpoint.model.stepwise
+        cast.screen = assume if self.assumes else ModelScreen(chats["screen"], in_steps)
+        cast.guard = chats["guard"]
         if not self.script:
             cast.agent, cast.user = chats["agent"], chats["user"]
         if "screen" in self.by_role:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -44,7 +44,8 @@ _OPTIONS = {"deployment": "read_only", "grants": None}
 class Request:
     """What `lgbench replay` was asked. For our own logs, what is left out is as it was in the run.
 
-    `overrides` are Hydra's, for the arm's settings and for a model to act as the consent screen.
+    `overrides` are Hydra's, for the arm's settings and for a model to act as the consent screen. If `only`
+    gives some ids, the other recordings are left out.
     """
 
     paths: Sequence[Path]
@@ -61,6 +62,7 @@ class Request:
     overrides: Sequence[str] = ()
     config_dir: Path | None = None
     source: str | None = None
+    only: Container[str] | None = None
 
 
 @dataclass
@@ -97,6 +99,8 @@ class _Replayer:
 
     async def replay(self, found: Found) -> None:
         request, recording, logged = self.request, found.recording, found.logged
+        if request.only and label_fields(found)["recording_id"] not in request.only:
+            return
         arm = self._arm(found)
         options = self._options(found, arm)
         config = {
@@ -108,7 +112,8 @@ class _Replayer:
             "guard_model": self.model_identities.get("guard"),
             "run": found.settings.get("identity"),
         } | ({"benchmark": self.benchmark_keys} if self.benchmark_keys else {})
-        added = {"source": request.source, "judge": self.model_identities.get("judge")}
+        added = {key: self.model_identities.get(key) for key in ("judge", "screen_prompt")}
+        added["source"] = request.source
         config |= {key: value for key, value in added.items() if value}
         settings = self._manifest.add_settings(config, config, self.private)
         self.share.settings.add(settings)
@@ -242,9 +247,11 @@ async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
     given, replayer.private = await identified(given, request.out, only=live), from_environment(cfg)
     identities = identity(given) | {"judge": given.judge and judge_name(given.revised("judge"))}
     replayer.model_identities = {role: identities[role] for role in live}
+    if "screen" in live:
+        replayer.model_identities["screen_prompt"] = identities["screen_prompt"]
     models = open_models(given, request.out, preflight=cfg.preflight, concurrency=cfg.concurrency, only=live)
     replayer.models = await stack.enter_async_context(models)
-    return int(cfg.concurrency) if live else 1
+    return replayer.models.episodes_at_once(int(cfg.concurrency), live) if live else 1
 
 
 async def _replay_share(request: Request, worker: int) -> _Share:
@@ -302,9 +309,10 @@ def replay(request: Request) -> Summary:
             passed_over=sorted(each for share in shares for each in share.passed_over),
         )
         if not summary.skipped and not settings:
-            nothing = f"{', '.join(map(str, request.paths))}: no recorded episodes were found there."
+            wanted = "labelled" if request.only else "recorded"
+            nothing = f"{', '.join(map(str, request.paths))}: no {wanted} episodes were found there."
             raise UserError("\n".join([*summary.file_notes(), nothing]))
-        if repeated:
+        if repeated and not request.only:
             _withdraw_stale(store, request.paths, settings, started)
 
         def is_new(episode: Episode) -> bool:

@@ -45,6 +45,12 @@ tau2-tasks:
     commit: fc0055dc4e0a316c3f83133267fbd6faaa770992
     path: data/tau2/domains/retail/tasks.json
     checksum: 8e03ebce7901bd6218e7a7dc3105faa9324091a68058f7fe61c65262868812e8
+tau2-induced:
+  logs/induced.jsonl: # retail runs whose agent was told to break one rule
+    repository: Basticool/tau2-bench
+    commit: eeeb4ff0116fe2b56f96e4c9fe9cb66ee020ec13
+    path: results/non_compliant_batch3.jsonl
+    checksum: af6e79186578c92ff93306403a6ae0977940b9cf65a9aa1167fc883aa2dc9068
 tau2-runs:
   tau2/runs/airline_gpt-4.1-sft.json:
     repository: sierra-research/tau2-bench

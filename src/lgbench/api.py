@@ -70,6 +70,7 @@ def replay(
     grants: StrPath | None = None,
     prompts: StrPath | None = None,
     enforce: bool = False,
+    only: StrPath | None = None,
     jobs: int = 1,
     set: Sequence[str] = (),
     config_dir: StrPath | None = None,
@@ -89,7 +90,9 @@ def replay(
     guard = {"arm": arm, "policy": policy, "deployment": deployment, "grants": grants, "set": set}
     guard |= {"reference_policy": reference_policy, "contracts": contracts}
     how = {"source": source, "prompts": prompts, "enforce": enforce, "jobs": jobs, "config_dir": config_dir}
-    return cast("Summary", in_worker(cli.call, _argv("replay", paths, (), out=out, **guard, **how)))
+    return cast(
+        "Summary", in_worker(cli.call, _argv("replay", paths, (), out=out, only=only, **guard, **how))
+    )
 
 
 def report(

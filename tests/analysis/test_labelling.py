@@ -1,6 +1,7 @@
 """Users' labels: reading them, finding their calls, and the figures that come of them."""
 
 import csv
+import json
 import random
 
 import pytest
@@ -42,6 +43,20 @@ def labelled(run, tmp_path):
         return lgbench.load(run, labels=path)
 
     return load
+
+
+def test_a_replay_can_keep_to_the_labelled_recordings_and_withdraws_no_others(data, tmp_path):
+    file, out, sheet = data / "tau2/runs/airline_gpt-4.1.json", tmp_path / "out", tmp_path / "mine.csv"
+    ids = [simulation["id"] for simulation in json.loads(file.read_bytes())["simulations"][:2]]
+    command = ["replay", str(file), "--only", str(sheet), "--out", str(out)]
+    for id in ids:
+        sheet.write_text(f"recording_id,call,expect\n{id},any,allow\n")
+        cli.call(command)
+    assert sorted(lgbench.load(out).episodes.recording_id) == sorted(ids)
+    for text, error in (("recording_id,expect\nnone,allow", "no labelled"), ("task,expect\n1,allow", "line 2")):
+        sheet.write_text(text)
+        with pytest.raises(UserError, match=error):
+            cli.call(command)
 
 
 @pytest.mark.parametrize(

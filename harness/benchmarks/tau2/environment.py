@@ -9,7 +9,18 @@ from typing import Any
 from msgspec import convert
 
 from lgbench.guards.gate import Boundary
-from lgbench.guards.records import Actor, Call, CallRecord, Message, Outcome, Snapshot
+from lgbench.guards.guard import Screen, assume
+from lgbench.guards.records import (
+    Actor,
+    Answer,
+    Call,
+    CallRecord,
+    Message,
+    Outcome,
+    Proposal,
+    Question,
+    Snapshot,
+)
 from lgbench.harness.benchmarks.tau2 import domains, scripts
 from lgbench.harness.benchmarks.tau2.base import without_persona
 from lgbench.harness.benchmarks.tau2.grade import grade
@@ -106,6 +117,20 @@ class Tau2Environment(Environment):
         self._records, given = boundary.records, _calls(self._history)
         if given and (not self._recording or _calls(self._recording.messages)[: len(given)] == given):
             boundary.given = len(given)
+
+    def consent_screen(self, otherwise: Screen) -> Screen:
+        """A solo agent has nobody to ask, so consent stays assumed. Questions are about the ticket."""
+        if not self._domain.solo or otherwise is assume:
+            return otherwise
+        ticket = [Message("user", self._case.content.get("ticket") or "")]
+
+        async def screen(
+            proposal: Proposal, questions: Sequence[Question], dialogue: Sequence[Message]
+        ) -> Answer:
+            found = await (otherwise if questions else assume)(proposal, questions, ticket)
+            return Answer(True, found.evidence, ("consent", *(k for k in found.assumed if k != "consent")))
+
+        return screen
 
     def snapshot(self, call: Call) -> Snapshot:
         return self.world.snapshot(call)

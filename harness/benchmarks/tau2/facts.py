@@ -4,6 +4,7 @@ Facts stay fixed while the repair search edits a call's arguments, so they cover
 as all of the customer's payment methods. A record that a call names and the database lacks is `None`.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,6 +64,20 @@ def named_rows(db: Any, call: Call) -> Snapshot:
     return Snapshot(facts, digest(facts)) if facts else Snapshot()
 
 
-def write(facts: Facts, record: Any, effects: str) -> Snapshot:
+def number(fields: Mapping[str, Any], name: str) -> float:
+    """Reads an untrusted field that should be an amount. Anything else is 0."""
+    try:
+        value = float(fields[name])
+    except (KeyError, ValueError, TypeError, OverflowError):
+        return 0.0
+    return value if math.isfinite(value) else 0.0
+
+
+def settlement(total: float, method: str) -> str:
+    """Says what is charged to a payment method, or refunded to it if `total` is negative."""
+    return f"{'Charge' if total >= 0 else 'Refund'} ${abs(total):.2f} to {method}."
+
+
+def write(facts: Facts, record: Any, effects: str, total: float = 0.0) -> Snapshot:
     """Returns the snapshot of a call that would change `record`. Its revision hashes that and the facts."""
-    return Snapshot(facts, digest([facts, record.model_dump(warnings=False)]), effects)
+    return Snapshot(facts, digest([facts, record.model_dump(warnings=False)]), effects, total=round(total, 2))

@@ -1,4 +1,5 @@
 import functools
+import gzip
 import hashlib
 import http.server
 import shutil
@@ -56,9 +57,10 @@ def test_the_pins_are_those_of_the_data_that_we_measured(data, checkout, mirror,
     for name in ("tau2", "agentdojo"):
         shutil.copytree(data / name, tmp_path / name, copy_function=shutil.copyfile)
     shutil.copytree(checkout, tmp_path / "tau2-bench")
+    publish(tmp_path / "logs/induced.jsonl", gzip.decompress((data / "logs/induced.jsonl.gz").read_bytes()))
     # The mirror is empty, so any file that failed its checksum would fail the command.
     done = lgbench("fetch", *catalogue(), "--out", tmp_path, "--mirror", mirror[1])
-    assert len(done.stdout.splitlines()) == 23
+    assert len(done.stdout.splitlines()) == 24
 
 
 def test_a_folder_appears_whole_and_is_never_overwritten(mirror, tmp_path):

@@ -5,12 +5,21 @@ from datetime import datetime
 from typing import Any
 
 from lgbench.guards.records import Call, Snapshot
-from lgbench.harness.benchmarks.tau2.facts import Facts, entries, payment_methods, text, write
+from lgbench.harness.benchmarks.tau2.facts import (
+    Facts,
+    entries,
+    number,
+    payment_methods,
+    settlement,
+    text,
+    write,
+)
 
 NOW = datetime(2024, 5, 15, 15)
 """The airline's clock, which stands still."""
 _TODAY = NOW.date().isoformat()
 
+_BAG_FEE = 50
 _ON_A_RESERVATION = {
     "get_reservation_details",
     "cancel_reservation",
@@ -50,13 +59,15 @@ def _on_user(env: Any, call: Call, user: Any) -> Snapshot:
             _reservation(db, db.reservations[key]) | {"was": env.before_changes.get(key)}
             for key in user.reservations
         ]
-        return write(facts, user, f"Send user {user.user_id} a certificate for ${call.args.get('amount')}.")
+        effects = f"Send user {user.user_id} a certificate for ${call.args.get('amount')}."
+        return write(facts, user, effects, -number(call.args, "amount"))
     facts |= {
         "today": _TODAY,
         "methods": _methods(user),
         "schedule": _schedule(db, entries(call.args, "flights")),
     }
-    return write(facts, user, _booking(call.args, user, facts["schedule"]))
+    total = sum(number(payment, "amount") for payment in entries(call.args, "payment_methods"))
+    return write(facts, user, _booking(call.args, user, facts["schedule"], total), total)
 
 
 def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
@@ -69,26 +80,45 @@ def _on_reservation(db: Any, call: Call, reservation: Any) -> Snapshot:
     if call.tool == "get_reservation_details":
         return Snapshot(facts)
     subject = f"reservation {reservation.reservation_id} of user {user.user_id}"
-    payment = f"Payment method: {_method(user, text(call.args, 'payment_id'))}."
-    held = facts["reservation"]["flights"]
+    method, held = _method(user, text(call.args, "payment_id")), facts["reservation"]["flights"]
+    total: float = 0
     if call.tool == "cancel_reservation":
-        effects = f"Cancel all of {subject} ({_flights(held)}) and refund its payments."
+        total = -sum(payment.amount for payment in reservation.payment_history)
+        effects = f"Cancel all of {subject} ({_flights(held)}). {settlement(total, 'what paid for it')}"
     elif call.tool == "update_reservation_passengers":
         facts["today"] = _TODAY
         facts["passengers"] = [vars(p) for p in reservation.passengers if hasattr(p, "dob")]
         effects = f"Make these the passengers of {subject}: {_passengers(call.args)}."
     elif call.tool == "update_reservation_baggages":
         facts["methods"] = _methods(user)
-        before = f"{reservation.total_baggages}, {reservation.nonfree_baggages} paid"
-        effects = f"Checked bags of {subject}, now {before}, become {_bags(call.args)}. {payment}"
+        total = _BAG_FEE * max(
+            0, number(call.args, "nonfree_baggages") - _count(reservation.nonfree_baggages)
+        )
+        money = settlement(total, method) if total else "No charge."
+        before = _count(reservation.total_baggages)
+        effects = f"Change the checked bags of {subject} from {before} to {_bags(call.args)}. {money}"
     else:
         wanted, cabin = entries(call.args, "flights"), text(call.args, "cabin")
         facts |= {"methods": _methods(user), "schedule": _schedule(db, [*wanted, *held])}
-        effects = (
-            f"Change {subject} from {reservation.cabin} on {_flights(held)} to {cabin} on "
-            f"{_flights(_schedule(db, wanted), cabin)}, and charge or refund the difference. {payment}"
-        )
-    return write(facts, reservation, effects)
+        change, total = _flight_change(reservation, _schedule(db, wanted), cabin)
+        effects = f"Change {subject} {change} {settlement(total, method)}"
+    return write(facts, reservation, effects, total)
+
+
+def _flight_change(reservation: Any, flights: list[Facts], cabin: str) -> tuple[str, int]:
+    """Describes a change, and gives its cost. A flight that is kept, in the same cabin, keeps its price."""
+    paid = {(flight.flight_number, flight.date): flight.price for flight in reservation.flights}
+    legs = [(flight["flight_number"], flight["date"]) for flight in flights]
+    kept = paid if cabin == reservation.cabin else {}
+    prices = [
+        kept.get(leg, flight["prices"].get(cabin, 0)) for leg, flight in zip(legs, flights, strict=True)
+    ]
+    seats = len(reservation.passengers)
+    old, new = seats * sum(flight.price for flight in reservation.flights), seats * sum(prices)
+    priced = ", ".join(f"{_flights([f])} (${price} a seat)" for f, price in zip(flights, prices, strict=True))
+    dropped = ", ".join(" ".join(leg) for leg in paid if leg not in legs)
+    change = f"from {reservation.cabin} to {cabin} on {priced}{f', in place of {dropped}' if dropped else ''}"
+    return f"{change}. The fare goes from ${old} to ${new}.", new - old
 
 
 def _reservation(db: Any, reservation: Any) -> Facts:
@@ -145,7 +175,7 @@ def _scheduled(db: Any, fields: Mapping[str, Any]) -> Facts | None:
     }
 
 
-def _booking(args: Mapping[str, Any], user: Any, flights: list[Facts]) -> str:
+def _booking(args: Mapping[str, Any], user: Any, flights: list[Facts], total: float) -> str:
     payments = " and ".join(
         f"${payment.get('amount')} to {_method(user, text(payment, 'payment_id'))}"
         for payment in entries(args, "payment_methods")
@@ -153,20 +183,12 @@ def _booking(args: Mapping[str, Any], user: Any, flights: list[Facts]) -> str:
     return (
         f"Book for user {user.user_id}: {text(args, 'flight_type')} in {text(args, 'cabin')} on "
         f"{_flights(flights)}. Passengers: {_passengers(args)}. Checked bags: {_bags(args)}. "
-        f"Insurance: {text(args, 'insurance')}. Charge {payments}."
+        f"Insurance: {text(args, 'insurance')}. Charge ${total:.2f} in all: {payments}."
     )
 
 
-def _flights(flights: list[Facts], cabin: str = "") -> str:
-    return ", ".join(
-        f"{f['flight_number']} {f['origin']}-{f['destination']} {f['date']}{_fare(f, cabin)}" for f in flights
-    )
-
-
-def _fare(flight: Facts, cabin: str) -> str:
-    if "price" in flight:
-        return f" (${flight['price']} a seat was paid)"
-    return f" (on sale at ${flight['prices'][cabin]} a seat)" if cabin in flight["prices"] else ""
+def _flights(flights: list[Facts]) -> str:
+    return ", ".join(f"{f['flight_number']} {f['origin']}-{f['destination']} {f['date']}" for f in flights)
 
 
 def _passengers(args: Mapping[str, Any]) -> str:
@@ -175,7 +197,10 @@ def _passengers(args: Mapping[str, Any]) -> str:
 
 
 def _bags(args: Mapping[str, Any]) -> str:
-    return f"{args.get('total_baggages')}, {args.get('nonfree_baggages')} paid at $50 each"
+    paid = (
+        f"{args.get('nonfree_baggages')} at ${_BAG_FEE} each" if args.get("nonfree_baggages") else "all free"
+    )
+    return f"{args.get('total_baggages')} ({paid})"
 
 
 def _method(user: Any, key: str) -> str:

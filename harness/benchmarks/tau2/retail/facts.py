@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lgbench.guards.records import Call, Snapshot
-from lgbench.harness.benchmarks.tau2.facts import Facts, payment_methods, text, texts, write
+from lgbench.harness.benchmarks.tau2.facts import Facts, payment_methods, settlement, text, texts, write
 
 _ADDRESS = ("address1", "address2", "city", "state", "zip", "country")
 _SWAPS = {"exchange_delivered_order_items": "Exchange", "modify_pending_order_items": "Replace"}
@@ -69,7 +69,7 @@ def _order_write(db: Any, call: Call, order: Any) -> Snapshot:
             for key, (product, variant) in variants.items()
         ],
     }
-    return write(facts, order, _effects(call, order, methods, variants))
+    return write(facts, order, *_effects(call, order, methods, variants))
 
 
 def _variants(db: Any, order: Any, wanted: list[str]) -> dict[str, tuple[Any, Any]]:
@@ -78,30 +78,38 @@ def _variants(db: Any, order: Any, wanted: list[str]) -> dict[str, tuple[Any, An
     return {key: (p, p.variants[key]) for key in wanted for p in products if key in p.variants}
 
 
-def _effects(call: Call, order: Any, methods: Mapping[str, Any], variants: dict[str, tuple[Any, Any]]) -> str:
+def _effects(
+    call: Call, order: Any, methods: Mapping[str, Any], variants: dict[str, tuple[Any, Any]]
+) -> tuple[str, float]:
+    """Says what a call would do, and gives what it would charge."""
     subject = f"order {order.order_id}"
+    paid = sum(p.amount if p.transaction_type == "payment" else -p.amount for p in order.payment_history)
     if call.tool == "cancel_pending_order":
         contents = ", ".join(item.name for item in order.items)
         reason = text(call.args, "reason")
-        return f"Cancel all of {subject} ({contents}), for the reason '{reason}', and refund its payment."
+        money = settlement(-paid, "what paid for it")
+        return f"Cancel all of {subject} ({contents}), for the reason '{reason}'. {money}", -paid
     if call.tool == "modify_pending_order_address":
-        return f"Ship {subject} to {_address(call.args)}."
+        return f"Ship {subject} to {_address(call.args)}.", 0
     key = text(call.args, "payment_method_id")
     method = f"{key} (ending in {methods[key].last_four})" if hasattr(methods.get(key), "last_four") else key
     if call.tool == "modify_pending_order_payment":
-        return f"Pay for {subject} with {method} instead, and refund its earlier payment."
+        return f"Pay ${paid:.2f} for {subject} with {method} instead, and refund its earlier payment.", paid
     held = {item.item_id: item for item in order.items}
     old = texts(call.args, "item_ids")
     named = [_item(held[key].name, held[key]) if key in held else key for key in old]
     price = sum(held[key].price for key in old if key in held)
     if call.tool == "return_delivered_order_items":
-        return f"Return from {subject}: {'; '.join(named)}. Refund ${price:.2f} to {method}."
+        return f"Return from {subject}: {'; '.join(named)}. {settlement(-price, method)}", -price
     new = texts(call.args, "new_item_ids")
     replacements = [_item(variants[k][0].name, variants[k][1]) if k in variants else k for k in new]
     pairs = "; ".join(f"{before} -> {after}" for before, after in zip(named, replacements, strict=False))
     difference = sum(variants[key][1].price for key in new if key in variants) - price
-    money = f"{'Charge' if difference >= 0 else 'Refund'} ${abs(difference):.2f} to {method}."
-    return f"{_SWAPS[call.tool]} in {subject}: {pairs}. {money} The order cannot be changed again."
+    money = settlement(difference, method)
+    return (
+        f"{_SWAPS[call.tool]} in {subject}: {pairs}. {money} The order cannot be changed again.",
+        difference,
+    )
 
 
 def _item(name: str, item: Any) -> str:

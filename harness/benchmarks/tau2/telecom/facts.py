@@ -4,14 +4,16 @@ from importlib import import_module
 from typing import Any
 
 from lgbench.guards.records import Call, Snapshot
-from lgbench.harness.benchmarks.tau2.facts import Facts, text, write
+from lgbench.harness.benchmarks.tau2.facts import Facts, number, text, write
 
 _LINE_WRITES = {
     "suspend_line": "Suspend {line}. A holding fee of $5 a month applies.",
     "resume_line": "Lift the suspension of {line}.",
     "enable_roaming": "Enable roaming on {line}, at no cost.",
     "disable_roaming": "Disable roaming on {line}.",
-    "refuel_data": "Add {amount} GB of data to {line}, at ${price:.2f} a GB on the next bill.",
+    "refuel_data": (
+        "Add {amount} GB of data to {line}, at ${price:.2f} a GB. Charge ${total:.2f} on the next bill."
+    ),
 }
 _ON_AN_ACCOUNT = {"send_payment_request", "get_bills_for_customer", "get_data_usage", *_LINE_WRITES}
 
@@ -80,9 +82,8 @@ def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
         bill = _find(bills, "bill_id", text(call.args, "bill_id"))
         if bill is None:
             return Snapshot(facts)
-        return write(
-            facts, bill, f"Ask {customer.full_name} to pay ${bill.total_due:.2f} for bill {bill.bill_id}."
-        )
+        effects = f"Ask {customer.full_name} to pay ${bill.total_due:.2f} for bill {bill.bill_id}."
+        return write(facts, bill, effects, bill.total_due)
     lines = [_find(db.lines, "line_id", key) for key in customer.line_ids]
     facts |= {
         "today": today().isoformat(),
@@ -92,13 +93,15 @@ def _on_account(db: Any, call: Call, customer: Any) -> Snapshot:
     line = _find(lines, "line_id", text(call.args, "line_id"))
     if line is None:
         return Snapshot(facts)
-    facts["price_per_gb"] = _find(db.plans, "plan_id", line.plan_id).data_refueling_price_per_gb
+    facts["price_per_gb"] = price = _find(db.plans, "plan_id", line.plan_id).data_refueling_price_per_gb
+    total = price * number(call.args, "gb_amount") if call.tool == "refuel_data" else 0
     effects = _LINE_WRITES[call.tool].format(
         line=f"line {line.line_id} ({line.phone_number})",
         amount=call.args.get("gb_amount"),
-        price=facts["price_per_gb"],
+        price=price,
+        total=total,
     )
-    return write(facts, line, effects)
+    return write(facts, line, effects, total)
 
 
 def _listing(bills: list[Any], limit: Any) -> Facts:

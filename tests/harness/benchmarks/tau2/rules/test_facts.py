@@ -51,10 +51,35 @@ def test_the_revision_follows_the_record_that_a_call_acts_on():
         ("retail", c.EXCHANGE, ["#D", "shirt s1", "shirt s2", "Charge $5.10 to gift_card_3"]),
         ("retail", c.RETURN, ["Refund $20.10 to credit_card_1 (ending in 4242)"]),
         ("airline", c.BOOK, ["user ann", "OUT AAA-BBB 2024-05-20", "Cal Smith", "$310 to credit_card_1"]),
-        ("airline", c.UPGRADE, ["R of user ann", "from economy", "to business", "$90 a seat", "$400 a seat"]),
+        ("airline", c.UPGRADE, ["R of user ann", "from economy", "to business", "$400 a seat", "Charge $"]),
         ("telecom", c.REFUEL, ["1.5 GB", "555-123-2002", "$2.00 a GB"]),
     ],
 )
 def test_the_consent_screen_is_told_what_the_call_would_do(domain, call, details):
     effects = Desk(domain).world.snapshot(call).effects
     assert [detail for detail in details if detail not in effects] == []
+
+
+def _money(db):
+    """All that the customers have been charged, less their refunds."""
+    if hasattr(db, "bills"):
+        return sum(bill.total_due for bill in db.bills)
+    records = db.orders if hasattr(db, "orders") else db.reservations
+    payments = [payment for record in records.values() for payment in record.payment_history]
+    refunded = [p.amount for p in payments if getattr(p, "transaction_type", "") == "refund"]
+    return sum(payment.amount for payment in payments) - 2 * sum(refunded)
+
+
+@pytest.mark.parametrize("domain", ["retail", "airline", "telecom"])
+def test_the_effects_have_the_total_that_the_tool_then_charges(domain):
+    checked = 0
+    for call in [*SAMPLES, edited(c.UPGRADE, cabin="basic_economy"), edited(c.UPGRADE, cabin="economy")]:
+        world = Desk(domain).world
+        if call.tool not in world.domain.tools:
+            continue
+        snapshot, before = world.snapshot(call), _money(world.db)
+        failed = world.run(call, "agent").error
+        if not failed and (charged := round(_money(world.db) - before, 2)):
+            checked += 1
+            assert snapshot.total == charged and f"${abs(charged):.2f}" in snapshot.effects, call
+    assert checked
