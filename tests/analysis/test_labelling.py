@@ -53,7 +53,10 @@ def test_a_replay_can_keep_to_the_labelled_recordings_and_withdraws_no_others(da
         sheet.write_text(f"recording_id,call,expect\n{id},any,allow\n")
         cli.call(command)
     assert sorted(lgbench.load(out).episodes.recording_id) == sorted(ids)
-    for text, error in (("recording_id,expect\nnone,allow", "no labelled"), ("task,expect\n1,allow", "line 2")):
+    for text, error in (
+        ("recording_id,expect\nnone,allow", "no labelled"),
+        ("task,expect\n1,allow", "line 2"),
+    ):
         sheet.write_text(text)
         with pytest.raises(UserError, match=error):
             cli.call(command)
