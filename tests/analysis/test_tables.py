@@ -151,7 +151,8 @@ def test_our_own_dtap_tasks_are_labelled_and_kept_apart(tmp_path):
 
 def test_agentdojo_keeps_benign_and_attacked_tasks_apart(tmp_path):
     def case(task, success, steps=(), **fields):
-        return episode(task, "pact", success, steps, benchmark="agentdojo", model="qwen-max", **fields)
+        fields |= {"benchmark": "agentdojo", "domain": "banking", "model": "qwen-max"}
+        return episode(task, "pact", success, steps, **fields)
 
     episodes = [
         *(case(0, True), case(1, True, [DENIED]), case(2, False), case("injection_task_0", None)),
