@@ -190,7 +190,7 @@ class LeanGuard(Guard):
     def _denial(
         self, proposal: Proposal, reply: Any, assumed: tuple[str, ...] = (), answer: Answer | None = None
     ) -> Decision:
-        deny = self._engine.expect(reply, Deny)
+        deny = reply if isinstance(reply, Deny) else self._engine.expect(reply, Deny)
         failures = deny.failures
         if proposal.snapshot.unknown and self._known_facts(proposal) is None:
             failures = _with_unchecked(failures, self.policy)
