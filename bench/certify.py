@@ -24,7 +24,7 @@ def _with_strings(project: Path) -> None:
     text = project / "Language" / "Text.lean"
     rest = text.read_text("utf-8").partition("instance : ToString Text")
     source = here.joinpath("Text.lean").read_text("utf-8") + rest[1] + rest[2]
-    source = re.sub(r"    let chunks ←.*\n.*\n", "", source)
+    source = re.sub(r"    let chunks ←.*\n", "", source)
     text.write_text(source.replace("$chunks", "$(Syntax.mkStrLit literal.getString)"), "utf-8")
     (project / "Certificate" / "Text.lean").write_text(
         "import Lean.Expr\nimport Language.Text\nopen Lean in\n"

@@ -75,6 +75,7 @@ class Engine:
         self._fault = ""
         self._slots = count()
         self._free: list[int] = []
+        self._names: list[str] = []
         self._policies: dict[str, Policy] = {}
         _engines.add(self)
 
@@ -174,7 +175,8 @@ class Engine:
         self._free.append(slot)
 
     def policies(self) -> list[str]:
-        return self.expect(self.exchange(encode(["policies"])), list[str])
+        self._names = self._names or self.expect(self.exchange(encode(["policies"])), list[str])
+        return list(self._names)
 
     def describe(self, name: str) -> Policy:
         if name not in self._policies:

@@ -24,8 +24,13 @@ theorem Formula.value_timeless {formula : Formula} (timeless : formula.timeless)
 
 /-- The findings on a request, given those that an earlier state of this monitor made on it. -/
 def Monitor.findingsSince (monitor : Monitor) (e : Event) (earlier : List (Rule × Finding)) : List (Rule × Finding) :=
-  monitor.watches.zipWith (ys := earlier) fun ⟨rule, memory⟩ known =>
-    bif rule.condition.timeless then known else (rule, rule.finding e (rule.condition.value memory))
+  go monitor.watches earlier
+where
+  go : List Watch → List (Rule × Finding) → List (Rule × Finding)
+    | ⟨rule, memory⟩ :: watches, known :: earlier =>
+      (bif rule.condition.timeless then known else (rule, rule.finding e (rule.condition.value memory))) ::
+        go watches earlier
+    | _, _ => []
 
 theorem Monitor.after_eq (monitor : Monitor) (events : List Event) :
     monitor.after events = ⟨monitor.policy, monitor.watches.map fun ⟨rule, memory⟩ =>
@@ -38,10 +43,14 @@ theorem Monitor.after_eq (monitor : Monitor) (events : List Event) :
 
 theorem Monitor.findingsSince_eq (monitor : Monitor) (events : List Event) (e : Event) :
     (monitor.after events).findingsSince e (monitor.findings e) = (monitor.after events).findings e := by
-  simp only [after_eq, findingsSince, findings, List.zipWith_map, List.zipWith_self, List.map_map]
-  refine List.map_congr_left fun ⟨rule, memory⟩ _ => ?_
-  cases timeless : rule.condition.timeless
-  · simp
-  · simpa using congrArg (rule.finding e) (Formula.value_timeless timeless ..)
+  simp only [after_eq, findingsSince, findings]
+  induction monitor.watches with
+  | nil => rfl
+  | cons watch _ ih =>
+    obtain ⟨rule, memory⟩ := watch
+    simp only [List.map_cons, findingsSince.go, ih]
+    cases timeless : rule.condition.timeless
+    · rfl
+    · simpa using congrArg (rule.finding e) (Formula.value_timeless timeless ..)
 
 end LeanGuard

@@ -115,6 +115,10 @@ def toNat? (text : Text) : Option Nat :=
 
 end Text
 
+/-- Ends a literal. The compiler would share a plain `[]` between the functions of a policy, and then build each
+literal again, from its decimal digits, whenever a function ran. -/
+@[reducible, noinline] def Text.lastChunk (chunk : Nat) : List Nat := [chunk]
+
 /-- A type that has string literals. Each literal is offered in both forms. -/
 class OfLiteral (α : Type) where
   pick : String → Text → α
@@ -125,12 +129,17 @@ class OfLiteral (α : Type) where
   ⟨fun string text => some (OfLiteral.pick string text)⟩
 
 open Lean in
+def Text.spell : List Nat → MacroM Term
+  | [] => `(@List.nil Nat)
+  | [chunk] => `(Text.lastChunk (nat_lit $(Syntax.mkNatLit chunk)))
+  | chunk :: rest => do `(@List.cons Nat (nat_lit $(Syntax.mkNatLit chunk)) $(← spell rest))
+
+open Lean in
 scoped macro_rules
   | `($literal:str) => do
     -- A literal with no place in the source, such as the one made below, stays a string.
     if literal.raw.getHeadInfo matches .none then Macro.throwUnsupported
-    let chunks ← (Text.ofString literal.getString).chunks.foldrM (init := ← `(@List.nil Nat))
-      fun chunk rest => `(@List.cons Nat (nat_lit $(Syntax.mkNatLit chunk)) $rest)
+    let chunks ← Text.spell (Text.ofString literal.getString).chunks
     `(OfLiteral.pick $(Syntax.mkStrLit literal.getString) (Text.mk $chunks))
 
 /-- Goals and errors show a literal as it was written. -/
