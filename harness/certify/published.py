@@ -157,6 +157,8 @@ def compare_tables(store: Store) -> Compared:
         ]
         if others := [column for column in table.columns if column not in table.known]:
             found.gaps.append(f"the columns of {table.path.name} that the log lacks: {', '.join(others)}")
+        if absent := sorted(table.known.difference(table.columns)):
+            found.gaps.append(f"the log's columns that {table.path.name} lacks: {', '.join(absent)}")
     for first, *rest in filter(None, messages.values()):
         found.faults.append(first + f" (and {len(rest)} more rows)" * bool(rest))
     if unlisted or outdated:

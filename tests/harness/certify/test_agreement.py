@@ -105,7 +105,15 @@ def test_tables_may_be_older_or_saved_by_a_spreadsheet(copy):
         table = [{k: saved.get(v, v) for k, v in list(row.items())[:31]} for row in rows(path)]
         save(path, [row | {"my_note": "x"} for row in reversed(table)], "utf-8-sig")
     found = compare_tables(Store(folder))
-    assert not found.faults and ["my_note" in gap for gap in found.gaps] == [True, True]
+    assert not found.faults and sum("my_note" in gap for gap in found.gaps) == 2
+
+
+@pytest.mark.parametrize(("name", "column"), [("episodes.csv", "violations"), ("calls.csv", "violation")])
+def test_a_column_that_was_taken_out_is_named(copy, name, column):
+    path = (folder := copy("run")) / name
+    save(path, [{key: text for key, text in row.items() if key != column} for row in rows(path)])
+    (gap,) = compare_tables(Store(folder)).gaps
+    assert name in gap and gap.endswith(f": {column}")
 
 
 @pytest.mark.parametrize("order", [("run", "shadow"), ("shadow", "run"), ("dojo", "run")])
