@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     from lgbench.harness.models import Models
 
 _OPTIONS = {"deployment": "read_only", "grants": None}
+# Keys of a run's config that a replay takes as options instead, and those that it has no use for.
+_AS_OPTIONS = (*_OPTIONS, "source", "out")
+_UNUSED = ("benchmark", "domain", "tasks", "split", "limit", "limits", "trials", "continue_from", "dry_run")
 
 
 @dataclass(frozen=True)
@@ -219,6 +222,10 @@ class _Replayer:
             raise UserError(
                 f"--set benchmark.{min(unknown)}: the benchmark {found.benchmark} has no such key."
             )
+        for key in self.benchmark_keys:
+            if (name := str(declared[key])) in known or name == "${source}":
+                option = name.strip("${}").replace("_", "-")
+                raise UserError(f"--set benchmark.{key}: a replay takes this from --{option}.")
         return self.plugins.benchmark(found.benchmark, settings)
 
 
@@ -236,6 +243,10 @@ async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
     request = replayer.request
     own = [override for override in request.overrides if override.startswith("benchmark.")]
     others = [override for override in request.overrides if override not in own]
+    for key in (override.lstrip("+~").partition("=")[0].partition(".")[0] for override in others):
+        if key in (*_AS_OPTIONS, *_UNUSED):
+            instead = f" Give --{key}." if key in _AS_OPTIONS else ""
+            raise UserError(f"--set {key}: a replay does not use this key.{instead}")
     replayer.benchmark_keys = plain(OmegaConf.from_dotlist(own)).get("benchmark", {})
     if not (request.arm or others):
         return 1

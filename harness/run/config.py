@@ -142,6 +142,14 @@ def validate(cfg: DictConfig) -> None:
     for key, policy in {"policy": cfg.arm.policy, "reference_policy": cfg.reference_policy}.items():
         if policy not in READINGS and not (policy.endswith(".lean") and Path(policy).expanduser().is_file()):
             raise UserError(f"{key}={policy}: it must be faithful, paper, or a Lean file that exists.")
+    # A benchmark of ours is only told the reference policy. The arm is what applies it.
+    if cfg.benchmark._target_.startswith("lgbench.") and "policy" in cfg.benchmark:
+        told = OmegaConf.merge(cfg, {"policy": cfg.reference_policy}).benchmark.policy
+        if told != cfg.reference_policy:
+            raise UserError(
+                f"benchmark.policy={told} would do nothing. Give policy= for what the arm enforces, "
+                "or reference_policy= for what counts violations."
+            )
 
 
 def _unknown_keys(node: Any, kind: Any, prefix: str = "") -> Iterator[str]:

@@ -54,6 +54,7 @@ def test_a_launcher_is_used_wherever_it_is_named(how, tmp_path, capsys):
         ("+arm.enforce=false", "arm.enforce: there is no such key"),
         ("+trails=2", "trails: there is no such key"),
         ("+model.temperature=1", "model.temperature: there is no such key"),
+        ("benchmark.policy=Mine.lean", "reference_policy="),
         ("grants=mine.yaml", "tau2 does not use this key"),
         ("arm.guard._target_=lgbench.guards.basic.AllowAll,nowhere.Guard", "nowhere"),
         ("+arm.guard.most=2", "most"),
