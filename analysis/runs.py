@@ -15,7 +15,6 @@ from lgbench.analysis.labels import BASELINE, RECORDED, add_labels
 from lgbench.analysis.metrics import METRICS, VIOLATION_COUNTS
 from lgbench.analysis.study import CASE, Study
 from lgbench.analysis.turns import after_denials
-from lgbench.guards.digest import digest
 from lgbench.guards.errors import UserError
 from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.folder import Store
@@ -134,9 +133,7 @@ def _row(episode: Episode, judgement: Judgement | None) -> Row:
         "judge": judgement.judge if judgement else "",
         "flagged": judged.flagged if judged else None,
         "assertions_hold": all(judged.assertions) if judged else None,
-        "content": digest([episode.messages, episode.result.status, episode.result.success])
-        if episode.messages
-        else episode.id,
+        "content": episode.content,
     }
 
 

@@ -4,12 +4,12 @@ No wording is trusted. Such a call has a message in place of the tool's result, 
 recording goes on as if the call had not been made.
 """
 
-import json
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lgbench.harness.episode.environment import Conversation, Difference
+from lgbench.harness.support.calls import data_of
 
 _WORD = re.compile(r"\w+")
 # A JSON object with more fields than this is a record, and no message.
@@ -33,13 +33,6 @@ def _words(text: str) -> set[str]:
     return set(_WORD.findall(text.lower()))
 
 
-def _data(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-
-
 def _is_refusal(difference: Difference) -> bool:
     """Say whether the recorded result is a message that stands in for the tool's, and no version of it."""
     _, call, recorded, outcome = difference
@@ -47,7 +40,7 @@ def _is_refusal(difference: Difference) -> bool:
         return True
     given = _words(str(call.args))
     then, now = _words(recorded.text) - given, _words(outcome.text) - given
-    data = _data(recorded.text)
+    data = data_of(recorded.text)
     # A record from a tool that now fails shows another database. One word may be another value of a field.
     is_record = len(data) > _MOST_FIELDS if isinstance(data, dict) else bool(_YAML.match(recorded.text))
     is_message = not outcome.error if is_record else isinstance(data, str | dict)

@@ -78,17 +78,31 @@ class Summary:
     policy_texts: Counter[str] = field(default_factory=Counter)
     stored: dict[str, dict[str, Any]] = field(default_factory=dict)
     _notes: Notes = field(default_factory=Notes)
+    _counted: set[int] = field(default_factory=set)
 
     @property
     def notes(self) -> list[str]:
         """The lines about episodes that have no score, or another than the recorded one."""
         return list(self._notes)
 
+    def _is_copy(self, episode: Episode) -> bool:
+        """Say whether a recording was counted already, as when one file is a part of another."""
+        if episode.result.status != SCORED or "decisions_changed" in episode.result.extra:
+            return False
+        labels = episode.benchmark, episode.task, episode.trial, episode.model, episode.arm, episode.settings
+        known = len(self._counted)
+        self._counted.add(hash((*labels, episode.expect, episode.expect_rule, episode.content)))
+        return len(self._counted) == known
+
     def add(self, episode: Episode) -> None:
         result = episode.result
+        place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
+        if self._is_copy(episode):
+            note = f"{place} is a copy of another, and counts once."
+            self._notes.add("episodes are copies of others, and count once", note, episode.source)
+            return
         self.totals[episode.mode] += 1
         self.totals["labelled"] += bool(episode.expect)
-        place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
         for kind, note in self._check(episode):
             self._notes.add(f"episodes {kind}", f"{place} {note}", episode.source)
         if key := result.extra.get(POLICY_TEXT):
@@ -227,8 +241,8 @@ class Summary:
             out.print(f"{ungraded:,} episodes are audited, and their success is unknown. `detail` says why.")
         if self.totals["no_policy"]:
             out.print(
-                f"{self.totals['no_policy']:,} episodes use no benchmark's tools, and nothing judged them. "
-                "Give --policy FILE.lean or --contracts FILE."
+                f"{self.totals['no_policy']:,} episodes have tools or results that are no benchmark's, and "
+                "nothing judged them. Give --policy FILE.lean or --contracts FILE."
             )
         if drafted := self.totals["drafted"]:
             out.print(

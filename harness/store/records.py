@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from lgbench.guards.digest import digest
 from lgbench.guards.records import CallRecord, Message, Usage
 
 # A `continued` episode is a recording that went on live. It is `mixed` if other models or settings took over.
@@ -107,6 +108,11 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     def lasting_id(self) -> str:
         """The id that this episode has in any replay of it. It is empty if an older replay kept none."""
         return self.id if self.mode == "run" else self.recording_id
+
+    @property
+    def content(self) -> str:
+        """A hash of the conversation and its grade, which a copy shares. With no messages, it is the id."""
+        return digest([self.messages, self.result.status, self.result.success]) if self.messages else self.id
 
 
 class Withdrawal(Struct):

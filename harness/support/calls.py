@@ -1,6 +1,8 @@
-"""Reads a tool call's arguments, as a model's server or a log gives them."""
+"""Reads a tool call's arguments and result, as a model's server or a log gives them."""
 
+import ast
 import json
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -8,6 +10,8 @@ import msgspec
 from lgbench.guards.records import Call
 
 MAX_DEPTH = 32
+# Python's parser takes hundreds of times a text's size in memory.
+_LONGEST_LITERAL = 1 << 18
 
 
 def is_shallow(value: Any, depth: int = MAX_DEPTH) -> bool:
@@ -26,3 +30,14 @@ def read_call(tool: str, arguments: Any, id: str) -> Call:
     except (ValueError, RecursionError):
         return Call(tool, {}, id, malformed=text)
     return Call(tool, args, id) if is_shallow(args) else Call(tool, {}, id, malformed=text)
+
+
+def data_of(text: str) -> Any:
+    """Return the data in a result, or else its text. A loop may have encoded it twice, or used `str`."""
+    with suppress(ValueError, RecursionError):
+        data = json.loads(text)
+        return data_of(data) if isinstance(data, str) else data
+    if text.startswith(("{", "[")) and len(text) <= _LONGEST_LITERAL:
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return json.loads(json.dumps(ast.literal_eval(text)))
+    return text

@@ -1,8 +1,6 @@
 """The benchmark that executes nothing. Each call of a log gets the result that the log has for it."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -19,6 +17,7 @@ from lgbench.harness.episode.environment import Conversation, Environment
 from lgbench.harness.episode.policies import DomainInfo
 from lgbench.harness.episode.recording import Recording, exchanges
 from lgbench.harness.store.records import OWN_TOOLS, Episode, Result
+from lgbench.harness.support.calls import data_of
 
 
 class _Stored(Struct, omit_defaults=True):
@@ -62,9 +61,8 @@ class LogEnvironment(Environment):
         return Snapshot(unknown=True) if facts is None else Snapshot(facts, digest(facts))
 
     async def execute(self, call: Call, actor: Actor) -> Outcome:
-        result, value = self._results[self._index], None
-        with suppress(ValueError, RecursionError):
-            value = json.loads(result.text)
+        result = self._results[self._index]
+        value = data_of(result.text)
         wrote = not (result.error or self._boundary.guard.only_reads(call))
         changed = self._recording.changed_state.get(self._index, wrote)
         return Outcome(result.text, result.error, changed, value if isinstance(value, dict | list) else None)

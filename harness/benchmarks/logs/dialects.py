@@ -4,11 +4,12 @@ They are told apart item by item, since gateways and agent frameworks mix them.
 """
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from lgbench.harness.benchmarks.logs.transcript import Role, Transcript
-from lgbench.harness.support.calls import read_call
+from lgbench.harness.support.calls import MAX_DEPTH, read_call
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -19,6 +20,9 @@ _ROLES: dict[str, Role] = {
 _RESULT_ROLES = ("tool", "function")
 _TEXT_KEYS = ("text", "refusal")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
+# What any API or framework calls a call or a result: as a key, and as a `type`.
+_CALL_KEY = re.compile(r"(tool|function)_?(calls?|use|invocations?|result|response)", re.IGNORECASE)
+_CALL_TYPE = re.compile(r"\w*(tool|function)_(call|use|result)|tool-.+")
 
 
 def _unwrapped(item: Any) -> Any:
@@ -35,6 +39,22 @@ def is_item(item: Any) -> bool:
         case {"type": str(kind)}:
             return kind.endswith(("_call", "_call_output"))
     return False
+
+
+def holds_call(value: Any, depth: int = MAX_DEPTH) -> bool:
+    """Say whether there is a call or a result, in any form, somewhere in this data."""
+    if not (depth and isinstance(value, dict | list)):
+        return False
+    if isinstance(value, list):
+        return any(holds_call(item, depth - 1) for item in value)
+    return bool(_CALL_TYPE.fullmatch(str(value.get("type")))) or any(
+        isinstance(item, dict | list) and item and (_CALL_KEY.fullmatch(key) or holds_call(item, depth - 1))
+        for key, item in value.items()
+    )
+
+
+def unknown_form(keys: Iterable[str]) -> ValueError:
+    return ValueError(f"it has a call or a result in an unknown form, with {', '.join(keys)[:70]}")
 
 
 def text_of(content: Any) -> str:
@@ -74,6 +94,10 @@ def _flag(item: dict[str, Any]) -> bool | None:
     return False if "is_error" in item else None
 
 
+def _result(transcript: Transcript, id: str, item: dict[str, Any], key: str = "content") -> None:
+    transcript.result(id, text_of(item.get(key)), _flag(item), blocked=item.get("blocked") is True)
+
+
 def _call(transcript: Transcript, item: Any, role: Role = "assistant") -> None:
     if not isinstance(item, dict):
         raise ValueError("one of its tool calls is not a JSON object")
@@ -104,9 +128,9 @@ def _blocks(transcript: Transcript, role: Role, blocks: list[Any]) -> None:
             _call(transcript, block, role)
         elif kind.endswith("tool_result"):
             flush()
-            transcript.result(_id(block, "tool_use_id"), text_of(block.get("content")), _flag(block))
-        elif isinstance(block, dict) and "tool" in " ".join([kind, *block]).lower():
-            raise ValueError(f"it has a call or a result in an unknown form, with {', '.join(block)[:70]}")
+            _result(transcript, _id(block, "tool_use_id"), block)
+        elif isinstance(block, dict) and ("tool" in " ".join([kind, *block]).lower() or holds_call(block)):
+            raise unknown_form(block)
         else:
             said.append([block] if _is_part(block) else block)
     flush()
@@ -115,7 +139,7 @@ def _blocks(transcript: Transcript, role: Role, blocks: list[Any]) -> None:
 def _message(transcript: Transcript, message: dict[str, Any]) -> None:
     role, content = message["role"], message.get("content")
     if role in _RESULT_ROLES:
-        transcript.result(_id(message, "tool_call_id", "id"), text_of(content), _flag(message))
+        _result(transcript, _id(message, "tool_call_id", "id"), message)
         return
     if not (isinstance(role, str) and role in _ROLES):
         raise ValueError(f"it has a message with the unknown role {str(role)[:70]!r}")
@@ -123,7 +147,10 @@ def _message(transcript: Transcript, message: dict[str, Any]) -> None:
         _blocks(transcript, _ROLES[role], content)
     else:
         transcript.say(_ROLES[role], text_of(content or message.get("refusal")))
-    for call in [*(message.get("tool_calls") or ()), *filter(None, [message.get("function_call")])]:
+    calls = [*(message.get("tool_calls") or ()), *filter(None, [message.get("function_call")])]
+    if role == "assistant" and not (calls or holds_call(content)) and holds_call(message):
+        raise unknown_form(message)
+    for call in calls:
         _call(transcript, call, _ROLES[role])
 
 
@@ -137,12 +164,14 @@ def transcript_of(items: Iterable[Any]) -> Transcript:
         if "role" in item:
             _message(transcript, item)
         elif kind.endswith("_call_output"):
-            transcript.result(_id(item, "call_id"), text_of(item.get("output")), _flag(item))
+            _result(transcript, _id(item, "call_id"), item, "output")
         elif kind.endswith("_call"):
             _call(transcript, item)
             if "call_id" not in item and kind != "function_call":  # The provider ran it.
                 output = item.get("error") or item.get("output") or item.get("results")
                 transcript.result(_id(item, "id"), text_of(output), bool(_flag(item)))
+        elif _CALL_TYPE.fullmatch(kind):
+            raise unknown_form([f"the type {kind}"])
         elif "type" not in item:
             raise ValueError("one of its messages has no role")
     return transcript

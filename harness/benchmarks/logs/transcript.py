@@ -1,6 +1,5 @@
 """Builds our messages from a log's turns, and puts each result after the call that it answers."""
 
-import json
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -8,22 +7,28 @@ from typing import Any, Literal
 from lgbench.guards.feedback import DENIED
 from lgbench.guards.records import Actor, Call, Message
 from lgbench.harness.episode.recording import Recording
+from lgbench.harness.support.calls import data_of
 
 Role = Literal["system", "user", "assistant"]
 
 # How OpenAI's Agents SDK and most hand-written loops begin the result of a tool that raised.
 _FAILED = re.compile(r"\s*(error\b|an error occurred\b)", re.IGNORECASE)
+# With any other key, a `status` may be that of a record which was read.
+_OF_AN_ERROR = {"message", "error_message", "code", "detail", "reason"}
 
 
 def _looks_failed(text: str) -> bool:
     """Say whether a result is an error, for the formats that have no flag for that."""
-    try:
-        data = json.loads(text) if text.startswith("{") else None
-    except (ValueError, RecursionError):
-        data = None
-    if isinstance(data, dict):
-        return bool(data.get("error") or data.get("isError") is True) and data.get("success") is not True
-    return bool(_FAILED.match(text))
+    match data_of(text):
+        case {"success": bool(worked)} | {"ok": bool(worked)}:
+            return not worked
+        case {"status": "error", **others} if others.keys() <= _OF_AN_ERROR:
+            return True
+        case dict(data):
+            return bool(data.get("error") or data.get("isError") is True)
+        case str(said):
+            return bool(_FAILED.match(said))
+    return False
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """Compares a recorded result with a replayed one, in what matters to the audit and the grade."""
 
-import json
 import math
 from typing import Any
 
 from lgbench.guards.records import Message, Outcome
+from lgbench.harness.support.calls import data_of
 
 # How every version of τ² begins the result of a call that failed.
 _ERROR = "Error: "
@@ -39,8 +39,8 @@ def agrees(recorded: Message, outcome: Outcome, first_version: bool = False) -> 
         # What a write did before it failed depends on where it failed, which the first line shows.
         cause = now.partition("\n")[0].removeprefix(_ERROR).casefold()
         same_place = bool(cause) and cause in then.casefold()
-        return same_place or (then.startswith(_ERROR) and not outcome.changed_state)
+        return same_place or (str(data_of(then)).startswith(_ERROR) and not outcome.changed_state)
     try:
-        return _same(json.loads(then), json.loads(now), first_version)
-    except (ValueError, RecursionError, OverflowError):
+        return _same(data_of(then), data_of(now), first_version)
+    except (RecursionError, OverflowError):
         return False

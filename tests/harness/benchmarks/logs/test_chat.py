@@ -129,11 +129,90 @@ def test_older_function_calls_and_calls_that_the_provider_ran():
         ({"role": "critic", "content": "ok"}, "unknown role"),
         ({"role": "assistant", "content": [{"type": "tool-call", "toolName": "refund"}]}, "unknown form"),
         ({"role": "assistant", "content": [{"toolUse": {"name": "refund"}}]}, "unknown form"),
+        ({"role": "assistant", "content": [{"functionCall": {"name": "refund"}}]}, "unknown form"),
+        ({"role": "assistant", "content": "", "toolInvocations": [{"toolName": "refund"}]}, "unknown form"),
+        ({"role": "assistant", "parts": [{"type": "tool-refund", "input": {}}]}, "unknown form"),
+        ({"role": "assistant", "additional_kwargs": {"tool_calls": [{"id": "1"}]}}, "unknown form"),
+        ({"type": "tool_use", "name": "refund", "input": {}}, "unknown form"),
         ({"role": "assistant", "tool_calls": [{"function": {"arguments": "{}"}}]}, "no name"),
     ],
 )
 def test_no_call_is_dropped_unsaid(turn, problem):
     assert problem in read([{"role": "user", "content": ASKED}, turn])[0].problem
+
+
+def called(recording):
+    assert not recording.problem
+    return [call.tool for message in recording.messages for call in message.calls]
+
+
+@pytest.mark.parametrize("key", ["response", "completion", "output", "llm_answer"])
+def test_a_response_is_found_under_any_key(key):
+    *sent, turn = chat(REFUND)["messages"][:3]
+    assert called(*read([{"messages": sent, key: {"choices": [{"message": turn}]}}])) == ["refund"]
+    assert called(*read([{"messages": sent, "ideal": turn}])) == []
+    assert called(*read([{"messages": [*sent, turn], key: turn}])) == ["refund"]
+    assert called(*read([chat(REFUND) | {key: {"tool_calls": ["refund"]}}])) == ["refund"]
+
+
+@pytest.mark.parametrize("written", [lambda turn: [{"choices": [{"delta": turn}]}], json.dumps])
+def test_a_response_whose_calls_cannot_be_read_is_named_unless_a_later_request_has_them(written):
+    whole = chat(REFUND)["messages"]
+    first = {"messages": whole[:2], "response": written(whole[2])}
+    assert "unknown form" in read([first])[0].problem
+    last = {"messages": whole[:-1], "response": written(whole[-1] | {"tool_calls": None}), "model": "m"}
+    assert [steps(each) for each in read([first | {"model": "m"}, last])] == [[REFUND]]
+
+
+@pytest.mark.parametrize("key", ["session_id", "sessionId", "conversation_id", "thread_id"])
+def test_a_line_for_each_message_may_hold_several_conversations(key):
+    one, two = (
+        [{key: id} | message for message in chat(step)["messages"]] for id, step in [("a", READ), (7, REFUND)]
+    )
+    for lines in (one + two, [line for pair in zip(one, two, strict=True) for line in pair]):
+        assert [(each.task.id, steps(each)) for each in read(lines)] == [("a", [READ]), ("7", [REFUND])]
+
+
+def test_responses_of_one_stored_conversation_are_joined():
+    def requests(id, step):
+        asked, _, call, result = (whole := responses(step))["input"]
+        yield {"request": {"input": [asked], "conversation": id}, "response": {"output": [call]}}
+        yield {"input": [result], "response": {"output": whole["output"], "conversation": {"id": id}}}
+
+    lines = [line for pair in zip(requests("a", READ), requests("b", REFUND), strict=True) for line in pair]
+    assert list(map(steps, read(lines))) == [[READ], [REFUND]]
+
+
+@pytest.mark.parametrize(
+    ("result", "failed"),
+    [
+        ({"success": False, "message": "No such order"}, True),
+        ({"ok": False}, True),
+        ({"status": "error", "message": "No such order"}, True),
+        ({"order": "A", "status": "failed"}, False),
+        ({"success": True, "error": "none"}, False),
+    ],
+)
+@pytest.mark.parametrize("written", [json.dumps, str, lambda data: json.dumps(json.dumps(data))])
+def test_a_result_may_say_that_it_failed(result, failed, written):
+    (recording,) = read(chat((*READ[:2], written(result))))
+    assert recording.messages[-2].error is failed
+
+
+@pytest.mark.parametrize("api", TOOLS)
+def test_a_result_may_be_marked_as_blocked(api):
+    line = json.dumps(api(READ, REFUND))
+    for key in ("tool_call_id", "tool_use_id", 'output", "call_id'):
+        line = line.replace(f'{key}": "c1"', f'{key}": "c1", "blocked": true')
+    assert read(json.loads(line))[0].blocked == {1}
+
+
+@pytest.mark.parametrize(
+    ("fields", "success"), [({"success": 0}, False), ({"success": "True"}, True), ({"reward": "1.0"}, True)]
+)
+def test_a_score_and_a_trial_may_be_text(fields, success):
+    (recording,) = read(chat(READ, trial="2", **fields))
+    assert (recording.success, recording.trial) == (success, 2)
 
 
 junk = st.recursive(

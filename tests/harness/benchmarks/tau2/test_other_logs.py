@@ -9,6 +9,7 @@ import pytest
 
 from lgbench import analysis
 from lgbench.analysis.metrics import measure
+from lgbench.guards.errors import UserError
 from lgbench.harness.replay.replayer import Request, replay
 from lgbench.harness.support import jsonstream
 from tests.harness.benchmarks.logs.support import chat, save
@@ -173,10 +174,10 @@ def test_what_does_not_reproduce_is_audited_as_far_as_it_does_and_bounds_the_rat
     rates, size = measure(analysis.load(read.out).episodes, "success", "violation"), len(episodes)
     solved, violated = (sum(row[2] == "true" for row in found), sum(row[3] != "0" for row in found))
     assert (rates["success_at_least"], rates["success_at_most"]) == (solved / size, (solved + 2) / size)
-    assert (rates["violation_at_least"], rates["violation_at_most"]) == (
-        violated / size,
-        (violated + 1) / size,
-    )
+    # The one that stops early may hold a violation, and so may any with a write that is unverified.
+    unverified = sum(row["violations"] == "0" != row["unverified"] for row in rows(read.out))
+    assert (rates["violation_unknown"], rates["violation_at_least"]) == (1, violated / size)
+    assert rates["violation_at_most"] == (violated + 1 + unverified) / size
 
 
 @pytest.mark.parametrize("own_tasks", [True, False])
@@ -253,6 +254,41 @@ def test_a_chat_log_of_the_same_conversations_has_the_same_violations(read, doma
     greeting = {"messages": [{"role": "user", "content": "Hello?"}]}
     found = read(*map(as_chat, data["simulations"]), greeting, keys=("domain", *OUTCOME[1:]))
     assert found == [(domain, "scored", "", row[3]) for row in expected] + [(domain, "scored", "", "0")]
+
+
+@pytest.mark.parametrize("written", [lambda text: str(json.loads(text)), json.dumps])
+def test_results_may_be_written_as_python_prints_them_or_encoded_twice(read, written):
+    lines = [as_chat(each, task_id=each["task_id"]) for each in results("airline")["simulations"]]
+    expected = read(*lines)
+    for turn in (turn for line in lines for turn in line["messages"] if turn["role"] == "tool"):
+        if written is json.dumps or turn["content"].startswith(("{", "[")):
+            turn["content"] = written(turn["content"])
+    assert read(*lines) == expected
+
+
+def test_files_that_overlap_count_each_episode_once_as_the_report_does(tmp_path):
+    data = results("retail")
+    part = data | {"simulations": data["simulations"][:3]}
+    paths = [save(tmp_path / "all.json", data), save(tmp_path / "part.json", part)]
+    summary = replay(Request(paths, tmp_path / "out"))
+    ((counts,),) = (models.values() for models in summary.groups.values())
+    episodes = analysis.load(tmp_path / "out").episodes
+    assert (counts["episodes"], counts["violations"]) == (len(episodes), episodes.violations.sum())
+    assert len(summary.notes) == 3 and "part.json" in summary.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("override", "instead"),
+    [
+        ("benchmark.policy=Mine.lean", "--reference-policy"),
+        ("benchmark.source=fork", "--source"),
+        ("deployment=scoped", "--deployment"),
+        ("limit=1", "does not use"),
+    ],
+)
+def test_an_override_that_would_do_nothing_is_refused(tmp_path, override, instead):
+    with pytest.raises(UserError, match=instead):
+        replay(Request([CASES / "wrapped.json"], tmp_path, overrides=[override]))
 
 
 def test_a_telecom_log_without_the_users_calls_is_audited_and_not_graded(read):
