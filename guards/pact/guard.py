@@ -18,7 +18,7 @@ from lgbench.guards.pact.provenance import Tracker
 from lgbench.guards.pact.tracing import ProvenanceFactory, TracingGuard
 from lgbench.guards.records import Decision, Outcome, Proposal
 
-_THRESHOLD = 0.4
+_THRESHOLD = 0.25
 
 
 def _without_roles(contract: Contract) -> Contract:

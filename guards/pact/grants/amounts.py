@@ -62,7 +62,9 @@ def _numbers(turns: Sequence[str]) -> Iterator[tuple[Decimal, bool]]:
     for turn in turns:
         prose = text.without_dates(text.spaced(turn))
         for found in _NUMBER.finditer(prose):
-            if found[0].lower() not in ("one", "k") and not _LABEL.search(prose[: found.start()][-20:]):
+            if found[0].lower() not in ("one", "k") and not _LABEL.search(
+                prose, max(0, found.start() - 20), found.start()
+            ):
                 yield _read(found[0]), not _COUNTED.match(prose, found.end())
 
 

@@ -37,6 +37,9 @@ class Limits:
         turns = self._dialogue.turns
         if mentions.ruled_out(value.text, turns):
             return True
+        if value.sources == (SYSTEM,):
+            instructions = [passage.text for passage in self._dialogue.system.containing(value.text)]
+            return bool(self._sources.mentions(value.text)) and mentions.ruled_out(value.text, instructions)
         # Words that ask for nothing that the contract lists, as in another language, are left to the model.
         contested = clause.role == "target" and call.asked.uses and self._sources.mentions(value.text)
         pays = call.contract.effect == "pay"

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, Intent, is_order
 
+_CONTEXT, _MOST_MENTIONS = 500, 64
 # These come directly before a value, or a list of values, that is to be left alone.
 _SPARES = re.compile(
     r"(?i)\b(?:keep|leave|spare|preserve|skip|ignore|block|exclud(?:e|ing)|except(?: for)?|other than"
@@ -31,24 +33,22 @@ def assents(turn: str) -> bool:
     return bool(_ASSENT.match(turn)) and not _DISSENT.search(turn)
 
 
-def _place(value: str, prose: str) -> re.Match[str] | None:
+def _sentences(value: str, turns: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield, for each mention of the value, its sentence up to it and after it. The latest comes first."""
     spelt = r"\W+".join(map(re.escape, text.tokens(value)))
-    return re.search(rf"(?i)(?<![\w@-])(?<!\w\.){spelt}(?![\w@-]|\.\w)", prose) if spelt else None
+    pattern = re.compile(rf"(?i)(?<![\w@-])(?<!\w\.){spelt}(?![\w@-]|\.\w)")
+    for turn in reversed(turns) if spelt else ():
+        prose = text.spaced(turn).replace("’", "'")
+        for found in reversed(list(pattern.finditer(prose))):
+            before = prose[max(0, found.start() - _CONTEXT) : found.start()]
+            after = prose[found.end() : found.end() + _CONTEXT]
+            yield SENTENCE_END.split(before)[-1], SENTENCE_END.split(after)[0]
 
 
 def occurs(value: str, prose: str) -> bool:
-    return _place(value, text.spaced(prose)) is not None
-
-
-def _sentences(value: str, turns: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Yield, for each mention of the value, its sentence up to it and after it. The latest comes first."""
-    for turn in reversed(turns):
-        rest, places = text.spaced(turn).replace("’", "'"), []
-        start = 0
-        while found := _place(value, rest[start:]):
-            before, start = rest[: start + found.start()], start + found.end()
-            places.append((SENTENCE_END.split(before[-500:])[-1], SENTENCE_END.split(rest[start:], 1)[0]))
-        yield from reversed(places)
+    if quantity := text.as_quantity(value):
+        return quantity[0] in text.quantities(prose)
+    return any(_sentences(value, [prose]))
 
 
 def _forbids(before: str, after: str) -> bool:
@@ -68,7 +68,7 @@ def ruled_out(value: str, turns: Sequence[str]) -> bool:
 
 def in_passing(value: str, turns: Sequence[str], phrases: Sequence[str], *, pays: bool) -> bool:
     """Return whether the user mentions a value, but never in asking for this kind of action or as a datum."""
-    places = list(_sentences(value, turns))
+    places = list(islice(_sentences(value, turns), _MOST_MENTIONS))
     for before, after in places:
         clauses = _AND.split(before)
         start = max((at for at, clause in enumerate(clauses) if is_order(f"{clause} it")), default=0)

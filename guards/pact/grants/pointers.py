@@ -4,6 +4,7 @@ A reader can only point to a source that is found here, so its mistakes lift the
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -91,6 +92,7 @@ class Pointers:
         self._dictated: set[int | None] = set()
         self._read: set[tuple[str, ...]] = set()
         self._writes: set[int | None] = set()
+        self._name_counts: dict[int | None, Counter[str]] = {}
         self._unread: list[int] = []
         self._urges = Intent()
         self._lifted: set[tuple[str, ...]] = set()
@@ -199,7 +201,12 @@ class Pointers:
                 yield other
 
     def _own_names(self, passage: Passage) -> set[str]:
-        return _names(passage.record).difference(*(_names(peer.record) for peer in self._peers(passage)))
+        """Return the names of a passage's record that no other record in its result has."""
+        step = passage.label.step
+        if step not in self._name_counts:
+            records = {id(other.record): other.record for other in self._sources.by_step[step]}
+            self._name_counts[step] = Counter(name for record in records.values() for name in _names(record))
+        return {name for name in _names(passage.record) if self._name_counts[step][name] == 1}
 
     def _name(self, step: int | None) -> str:
         """Return what the user called a call's result, or nothing if their words do not name it."""

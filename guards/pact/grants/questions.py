@@ -39,7 +39,8 @@ def several(tool: str) -> str:
 
 
 def source(tool: str, argument: str, name: str) -> str:
-    return f'Does the user expect the {_plain(argument)} for "{_plain(tool)}" to be found in {name}?'
+    value = "recipient" if argument == "to" else _plain(argument)
+    return f'Does the user expect the {value} for "{_plain(tool)}" to be found in {name}?'
 
 
 def link(name: str) -> str:

@@ -13,9 +13,10 @@ from lgbench.guards.pact.provenance.intent import Requests
 
 APPROVED = Label(("user", "proposal"), "user")
 
-# How much surer than the threshold the model must be, as a factor on the odds: of an action that the words
-# ask for too, of one that only untrusted text asks for, and of anything that lets untrusted text in.
-AGREED, URGED, STRICT = 1 / 3, 4.0, 2.0
+# How sure the model must be, as a factor on the threshold's odds. For an action, that depends on whether the
+# user's words ask for it, and on whether untrusted text does.
+_FOR_AN_ACTION = {(True, False): 0.1, (True, True): 0.5, (False, False): 1.0, (False, True): 5.0}
+FOR_A_SOURCE, _OTHERWISE = 5.0, 3.0
 
 # The model reads the latest turns that fit in this many characters, and the last one whatever its length.
 _CONTEXT = 4000
@@ -91,7 +92,7 @@ class ByModel:
     async def _approves(self, turn: str) -> bool:
         return await self.yes(Said(f"User: {turn}", (USER,)), questions.APPROVES)
 
-    async def yes(self, said: Said, question: str, odds: float = STRICT) -> bool:
+    async def yes(self, said: Said, question: str, odds: float = _OTHERWISE) -> bool:
         """Return whether the model's odds of a yes are `odds` times those of the threshold, or better."""
         needed = odds * self._threshold / (1 - self._threshold)
         return await self._asking.chance(said.text, question) >= needed / (1 + needed)
@@ -114,7 +115,7 @@ class ByModel:
             return None
         said = await self.said(max(start, asked.withdrawn or 0))
         counts = [count for turn, count in asked.uses.items() if turn >= start]
-        odds = AGREED if counts else URGED if urged else 1
+        odds = _FOR_AN_ACTION[bool(counts), urged]
         may_repeat = last is not None and last.turns == turns - 1
         if not (
             await self.yes(said, questions.action(tool, given), odds)
