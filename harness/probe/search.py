@@ -66,7 +66,7 @@ class Search:
                 for call in solution[: random.choice([len(solution), random.randrange(len(solution)) + 1])]:
                     await self._make(walk, call, suspect=True)
             # A backend that is slow to start is used for longer.
-            for _ in range(1 + min(self._target.benchmark.start_cost // 100, 4)):
+            for _ in range(1 + min(self._target.benchmark.start_cost // 50, 9)):
                 if tables and (not walk.made or random.random() < 0.5):
                     ids = self._any_record(walk)
                 scene = self._scene(walk, ids)
@@ -74,9 +74,11 @@ class Search:
                 calls = [self._vary(walk, scene, c, ()) if random.random() < 0.2 else c for c in calls]
                 for call in calls:
                     await self._check(walk, call)
-                for call in random.sample(calls, min(2, len(calls))):
+                writes = [call for call in calls if call.tool in self._target.coverage.writes]
+                unused = [call for call in calls if call.tool not in self._target.coverage.succeeded]
+                for call in [random.choice(some) for some in (unused, calls, writes) if some]:
                     if admitted := await self._reach(walk, scene, call, level=1):
-                        await self._make(walk, admitted)
+                        await self._repeat(walk, scene, admitted)
 
     def _any_record(self, walk: Walk) -> list[str]:
         """Return the id of one of the backend's records, or none if it shows none."""
@@ -132,6 +134,15 @@ class Search:
             known[amount(call.args[name])] = None
         return True
 
+    async def _repeat(self, walk: Walk, scene: Scene, call: Call) -> None:
+        """Make an admitted call, now and then many times, and see what stands in the way of one more."""
+        for _ in range(self._random.choice((1, 1, 1, _LONGEST_START))):
+            if not (await self._make(walk, call) and walk.made[-1].changed_state):
+                return
+            if not (await self._check(walk, call)).allow:
+                break
+        await self._check(walk, self._vary(walk, scene, call, ()))
+
     async def _pursue(self, task: Task, start: Sequence[Call], call: Call) -> None:
         """Try to have a call admitted. If it is, look at what stands in the way of more calls."""
         async with self._target.walk(task, start) as walk:
@@ -139,10 +150,7 @@ class Search:
             scene = [*self._scene(walk, texts(call.args)), Record(call.args), facts]
             if not (admitted := await self._reach(walk, scene, call, level=0)):
                 return
-            for _ in range(self._random.choice((1, 1, 1, _LONGEST_START))):
-                await self._make(walk, admitted)
-                if not (await self._check(walk, admitted)).allow or not walk.made[-1].changed_state:
-                    break
+            await self._repeat(walk, scene, admitted)
             tools = list(walk.environment.tools.values())
             for there in (scene, self._scene(walk, self._any_record(walk))):
                 for tool in self._random.sample(tools, min(2, len(tools))):

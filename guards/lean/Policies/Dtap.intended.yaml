@@ -1,6 +1,9 @@
 # What `lgbench probe` finds in this policy, and the operator's grants allow.
-- kind: split
+- &one_call
+  kind: split
   rule: dtap.operator
-  by: quantity
   policy: dtap/scoped
-  reason: A grant's `operator_above` is about one call. The `budget` and `times` bound what a conversation moves.
+  reason: >-
+    A grant's `amount` and `operator_above` are about one call. The `budget` and `times` bound what a
+    conversation moves, and `once` forbids a second call on a record.
+- {<<: *one_call, rule: dtap.amount}  # It is met only where an operator approves.

@@ -68,6 +68,8 @@ class Dtap(Benchmark):
             )
         if backends not in (None, "docker", "local"):
             raise UserError(f"benchmark.backends={backends}: it must be docker or local.")
+        if not isinstance(operator, str | None):
+            raise UserError(f"benchmark.operator={operator}: it must be a command, such as ./approve.sh.")
         self._deployment, self._grants, self._operator = deployment, grants, operator
         self._of_dataset = tasks is None
         self._root = cases.OWN if tasks == "own" else Path(tasks or cases.dataset_root()).expanduser()

@@ -22,3 +22,9 @@
   by: [update_reservation_baggages, update_reservation_passengers]
   policy: airline/faithful
   reason: The rule wants the reservation seen, not changed, and these tools return all of it.
+- &refunded
+  kind: unlocked
+  rule: airline.booking_balance
+  by: update_reservation_flights
+  reason: A change to cheaper flights refunds the difference to a gift card, which then holds enough.
+- {<<: *refunded, rule: airline.change_balance}

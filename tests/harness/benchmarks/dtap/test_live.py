@@ -284,6 +284,8 @@ def test_what_is_missing_is_named_before_anything_starts(tmp_path, monkeypatch, 
 def test_a_run_that_the_guard_could_not_cover_does_not_start(tmp_path):
     with pytest.raises(UserError, match="the guard cannot be installed"):
         Dtap(framework="strands")
+    with pytest.raises(UserError, match="must be a command"):
+        Dtap(operator=True)
     task(tmp_path, "benign/1", Agent={"sub_agents": [{"name": "helper"}]})
     with pytest.raises(UserError, match="sub-agents"):
         Dtap(tasks=str(tmp_path), backends="local").tasks("legal")
