@@ -4,6 +4,9 @@ import io
 import re
 import textwrap
 from collections.abc import Callable, Iterable
+from csv import writer as csv_writer
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +17,7 @@ import rich.console
 import rich.table
 
 from lgbench.analysis.table import Table
-from lgbench.harness.store.tables import csv_writer
+from lgbench.harness.store.tables import cell
 
 TEMPLATES = Path(__file__).with_name("templates")
 _RULE_UNDER_HEADER = rich.box.Box("    \n    \n -  \n" + "    \n" * 5, ascii=True)
@@ -77,16 +80,22 @@ def latex_document(tables: Iterable[Table]) -> str:
     return _TEX.get_template("all.tex").render(tables=tables)
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    typed = frame.convert_dtypes().astype(object)
-    with csv_writer(path, list(frame.columns)) as write:
-        for row in typed.where(frame.notna(), None).to_dict("records"):
-            write(row)
+def frame_csv(frame: pd.DataFrame) -> str:
+    typed = frame.convert_dtypes().astype(object).where(frame.notna(), None)
+    rows = [list(frame.columns), *(row.values() for row in typed.to_dict("records"))]
+    csv_writer(text := io.StringIO()).writerows(map(cell, row) for row in rows)
+    return text.getvalue()
+
+
+def csv(table: Table) -> str:
+    """Return the table's numbers as CSV, with their source. A table with none has its notes."""
+    return frame_csv(table.frame.assign(source=table.source) if table.source else pd.DataFrame({"note": table.notes}))
 
 
 def plain(table: Table) -> str:
     """Return the table for a terminal or a log. A row is never wrapped or cut."""
     grid = rich.table.Table(box=_RULE_UNDER_HEADER, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+    headings, table = table.headings(), table.ungrouped()
     for column in table.columns:
         grid.add_column(one_line(column.header), justify="left" if column.kind == "text" else "right")
     for row in table.cells():
@@ -100,5 +109,8 @@ def plain(table: Table) -> str:
         )
         for number, line in enumerate(table.footnotes, 1)
     )
-    lines = map(str.rstrip, text.getvalue().splitlines())
+    header, rule, *rows = map(str.rstrip, text.getvalue().splitlines())
+    lines = [header, rule]
+    for heading, group in groupby(zip(headings, rows, strict=True), itemgetter(0)):
+        lines += [*([one_line(f"{heading}:")] if heading else []), *(row for _, row in group)]
     return "\n".join([one_line(f"{table.title} ({table.source})"), "", *lines, "", notes, *footnotes])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lgbench.analysis.tracing import count, rows_of, total, traced
 from lgbench.analysis import stats
 from lgbench.harness.store.records import OWN_TOOLS, UNFAITHFUL, UNGRADED
 
@@ -119,7 +120,7 @@ def by_task(tasks: pd.Series, values: pd.Series) -> tuple[stats.Counts, stats.Co
     return np.bincount(which, values.to_numpy(float)).astype(np.int64), np.bincount(which)
 
 
-def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str, metric: str = "") -> dict[str, Any]:
+def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str, metric: str = "", doubted: pd.Series | None = None) -> dict[str, Any]:
     """Return a rate as NAME, NAME_low, _high, _hits, _n and _unscored, or {} if nothing is scored.
 
     If some values are `UNKNOWN`, _unknown counts them, _at_least and _at_most take the place of NAME and
@@ -127,30 +128,36 @@ def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str, metric: s
 
     If the values are of a `metric` by which some episodes are unverified, _unverified counts those, and
     _at_least and _at_most are the range that they allow. Its interval is _at_least_low to _at_most_high.
+    `doubted` flags the unverified episodes of a rate that is no metric.
     """
     scored = values.dropna()
     if scored.empty:
         return {}
     tasks, unknown = episodes.cluster.loc[scored.index], (scored.astype(float) == UNKNOWN).sum()
     hits, sizes = by_task(tasks, scored == 1)
-    least = stats.rate(hits, sizes)
-    figures = {"": least.value, "_low": least.low, "_high": least.high, "_hits": hits.sum()}
+    least, rows = stats.rate(hits, sizes), rows_of(episodes).loc[scored.index].to_numpy()
+
+    def of(rate: stats.Estimate, hit: pd.Series) -> Any:
+        return traced(rate.value, rows[hit.to_numpy(bool)])
+
+    figures = {"": of(least, scored == 1), "_low": least.low, "_high": least.high, "_hits": hits.sum()}
     if unknown:
         most = stats.rate(*by_task(tasks, scored > 0))
-        figures = {"_at_least": least.value, "_at_most": most.value, "_low": least.low, "_high": most.high}
-        figures["_unknown"] = unknown
-    if metric and (unverified := METRICS[metric].unverified(episodes).loc[scored.index]).any():
+        figures = {"_at_least": of(least, scored == 1), "_at_most": of(most, scored > 0)}
+        figures |= {"_low": least.low, "_high": most.high, "_unknown": unknown}
+    doubted = METRICS[metric].unverified(episodes) if metric else doubted
+    if doubted is not None and (unverified := doubted.loc[scored.index]).any():
         either = scored.mask(unverified, UNKNOWN)
         least, most = (stats.rate(*by_task(tasks, hit)) for hit in (either == 1, either > 0))
-        figures |= {"_at_least": least.value, "_at_most": most.value, "_unverified": unverified.sum()}
-        figures |= {"_at_least_low": least.low, "_at_most_high": most.high}
-    figures |= {"_n": len(scored), "_unscored": len(values) - len(scored)}
+        figures |= {"_at_least": of(least, either == 1), "_at_most": of(most, either > 0)}
+        figures |= {"_unverified": unverified.sum(), "_at_least_low": least.low, "_at_most_high": most.high}
+    figures |= {"_n": traced(len(scored), rows), "_unscored": len(values) - len(scored)}
     return {name + suffix: figure for suffix, figure in figures.items()}
 
 
 def measure(episodes: pd.DataFrame, *metrics: str) -> dict[str, Any]:
     """Return the counts of all and of unscored episodes, and the `rate_columns` of each metric."""
-    row: dict[str, Any] = {"episodes": len(episodes), "unscored": int((~episodes.scored).sum())}
+    row: dict[str, Any] = {"episodes": count(episodes), "unscored": total(episodes, ~episodes.scored)}
     for metric in metrics:
         row |= rate_columns(episodes, outcomes(episodes, metric), metric, metric)
     return row

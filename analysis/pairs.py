@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from lgbench.analysis.tracing import behind, traced
 from lgbench.analysis import stats
 from lgbench.analysis.labels import BASELINE, OLDER, arm_order, family, natural_order
 from lgbench.analysis.metrics import METRICS, UNKNOWN, by_task, outcomes
@@ -25,6 +26,7 @@ COLUMNS = (
     *("unscored", "other_revision", "no_partner", "duplicates"),
     *("unknown", "diff_at_least", "diff_at_most"),
     *("unverified", "rate_a_at_least", "rate_a_at_most", "rate_b_at_least", "rate_b_at_most"),
+    *("undenied", "only_a_undenied", "only_b_undenied"),
 )
 
 _KEY = [*CASE, "trial", "repeat", "sample"]
@@ -188,9 +190,17 @@ def _range(pairs: pd.DataFrame) -> dict[str, Any]:
     )
     return {
         **{"unverified": unverified, "diff_at_least": least_b - most_a, "diff_at_most": most_b - least_a},
-        **{"rate_a_at_least": least_a, "rate_a_at_most": most_a},
-        **{"rate_b_at_least": least_b, "rate_b_at_most": most_b},
+        "rate_a_at_least": traced(least_a, pairs.row_a[pairs.a == 1]),
+        "rate_a_at_most": traced(most_a, pairs.row_a[pairs.a > 0]),
+        "rate_b_at_least": traced(least_b, pairs.row_b[pairs.b == 1]),
+        "rate_b_at_most": traced(most_b, pairs.row_b[pairs.b > 0]),
     }
+
+
+def _count(pairs: pd.DataFrame, which: Any) -> Any:
+    """Count some pairs. The episode behind each is b's, or a's if it has no partner."""
+    rows = np.where(pairs.row_b.isna(), pairs.row_a, pairs.row_b)[np.asarray(which, bool)]
+    return traced(len(rows), rows)
 
 
 def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
@@ -198,32 +208,38 @@ def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
     used = pairs[~pairs.alone & ~unscored]
     unknown = (used.a == UNKNOWN) | (used.b == UNKNOWN)
     gain, denied = (used.b - used.a).mask(unknown, 0).to_numpy(), used.denied.to_numpy()
+    repeats = pairs.loc[pairs["repeat"] > 0, ["row_a", "row_b"]].to_numpy(float).ravel()
+    repeats = repeats[~np.isnan(repeats)]
     row = {
-        "n": len(used),
-        "only_a": np.sum(gain < 0),
-        "only_b": np.sum(gain > 0),
-        "only_a_denied": np.sum(gain[denied] < 0),
-        "only_b_denied": np.sum(gain[denied] > 0),
-        "denied": denied.sum(),
-        "unscored": unscored.sum(),
-        "other_revision": pairs.revised.sum(),
-        "no_partner": (pairs.alone & ~pairs.revised).sum(),
-        "duplicates": pairs.loc[pairs["repeat"] > 0, ["row_a", "row_b"]].count().sum(),
+        "n": traced(len(used), used.row_b),
+        "only_a": _count(used, gain < 0),
+        "only_b": _count(used, gain > 0),
+        "only_a_denied": _count(used, denied & (gain < 0)),
+        "only_b_denied": _count(used, denied & (gain > 0)),
+        "only_a_undenied": _count(used, ~denied & (gain < 0)),
+        "only_b_undenied": _count(used, ~denied & (gain > 0)),
+        "denied": _count(used, denied),
+        "undenied": _count(used, ~denied),
+        "unscored": _count(pairs, unscored),
+        "other_revision": _count(pairs, pairs.revised),
+        "no_partner": _count(pairs, pairs.alone & ~pairs.revised),
+        "duplicates": traced(len(repeats), repeats),
     }
     if used.empty:
         return row
     if unknown.any():
-        return row | {"unknown": unknown.sum()} | _bounds(_either_way(used), margin)
+        return row | {"unknown": _count(used, unknown)} | _bounds(_either_way(used), margin)
     gains, sizes = by_task(used.cluster, used.b - used.a)
     difference = stats.paired_difference(gains, sizes)
     row |= dict(zip(("diff", "low", "high"), difference, strict=True))
     if benefit:
         row |= {"margin": margin, "non_inferiority": stats.non_inferiority(difference, margin)}
     return row | {
-        "p": stats.paired_p(gains),
+        "diff": traced(difference.value, used.row_b[gain != 0]),
+        "p": traced(stats.paired_p(gains), used.row_b[gain != 0]),
         "tasks": len(sizes),
-        "rate_a": used.a.mean(),
-        "rate_b": used.b.mean(),
+        "rate_a": traced(used.a.mean(), used.row_a[used.a == 1]),
+        "rate_b": traced(used.b.mean(), used.row_b[used.b == 1]),
         "test": "exact McNemar" if len(used) == len(sizes) else "exact sign-flip by task",
         "detectable": stats.detectable(gains, sizes),
     }
@@ -267,11 +283,12 @@ def check_margin(margin: float) -> None:
 
 
 def compare_studies(
-    studies: Sequence[Study], *, by: By | None = None, baseline: str | None = None, margin: float = MARGIN
+    studies: Sequence[Study], *, by: By | None = None, baseline: str | None = None, margin: float = MARGIN, trace: bool = False
 ) -> pd.DataFrame:
     """Return the rows of comparisons.csv. `diff` is b's rate minus a's.
 
     Holm's correction is over the rows of one study and metric that pool models and domains in the same way.
+    `trace` adds the column `behind`, with the episodes behind each figure.
     """
     check_margin(margin)
     rows = [
@@ -287,6 +304,8 @@ def compare_studies(
             f"file, beside another of its kind. The arms and models here: {', '.join(names)}."
         )
     frame = pd.DataFrame(rows, columns=COLUMNS)
+    if trace:
+        frame["behind"] = pd.Series(map(behind, rows), dtype=object)
     tested = frame[frame.p.notna()]
     if not tested.empty:
         families = tested.groupby(["study", "metric", tested.model == ALL, tested.domain == ALL])

@@ -14,7 +14,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from lgbench.analysis import browser, formats
+from lgbench.analysis import formats
+from lgbench.analysis.answer import answer
+from lgbench.analysis.page import Page
 from lgbench.analysis.claims import assess
 from lgbench.analysis.claims.tables import tested_table, untested_table
 from lgbench.analysis.labelling.outcomes import AGREES
@@ -31,6 +33,7 @@ class Report:
     """The result of `write_report`. `tables` are by name, and `page` is the path of report.html.
 
     `claims` has the rows of claims.csv. `lead` is the table of those that were tested, if any were.
+    `answers` has the sentences that the page opens with, by study.
     """
 
     runs: Runs
@@ -39,6 +42,7 @@ class Report:
     page: Path
     claims: pd.DataFrame
     lead: Table | None
+    answers: dict[str, str]
 
     @property
     def disagreements(self) -> pd.DataFrame:
@@ -66,44 +70,11 @@ def _has_report(folder: Path) -> bool:
     return False
 
 
-def _provenance(runs: Runs) -> Iterator[dict[str, Any]]:
-    for (study, key), episodes in runs.episodes.groupby(["study", "settings"]):
-        stored = runs.settings.get(key, {})
-        yield {
-            "source": runs.studies[study].source,
-            "models": sorted(set(episodes.model)),
-            "arms": sorted(set(episodes.arm)),
-            "episodes": len(episodes),
-            "commit": stored.get("commit"),
-            "versions": stored.get("versions", {}),
-            "policies": sorted(set(episodes.policy_hash) - {""}),
-            "config": json.dumps(stored.get("config", {}), indent=1, ensure_ascii=False),
-        }
-
-
-def _write_page(path: Path, **content: Any) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(formats.TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    script, style = ((formats.TEMPLATES / name).read_text("utf-8") for name in ("report.js", "report.css"))
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    page = environment.get_template("report.html").stream(content, script=script, style=style, digest=digest)
-    with replacing(path) as draft:
-        page.dump(str(draft), encoding="utf-8")
-
-
 def _write_tables(folder: _Folder, tables: Sequence[Table], command: str) -> None:
     for table in tables:
         folder.write(f"tables/{table.name}.md", formats.markdown(table, command))
         folder.write(f"tables/{table.name}.tex", formats.latex(table, command))
-        frame = (
-            table.frame.assign(source=table.source) if table.source else pd.DataFrame({"note": table.notes})
-        )
-        formats.write_csv(folder.path(f"tables/{table.name}.csv"), frame)
+        folder.write(f"tables/{table.name}.csv", formats.csv(table))
     folder.write("tables/all.tex", formats.latex_document(tables))
 
 
@@ -154,32 +125,21 @@ def write_report(
         ["lgbench", "report", *map(str, folders), *flags, *(f"--labels={path}" for path in labels)]
     )
     with tempfile.TemporaryFile("w+") as spool, ExitStack() as stack:
-        transcripts = browser.Transcripts(spool)
-        runs = load(*folders, judge=judge, labels=labels, visit=transcripts.add)
+        page = Page(spool, [*folders, *labels])
+        runs = load(*folders, judge=judge, labels=labels, visit=page.views.add)
         studies = list(runs.studies.values())
         runs.notes += [warning for study in studies for warning in mechanical_warnings(study)]
-        comparisons = compare_studies(studies, by=by, baseline=baseline, margin=margin)
-        named = build_tables(studies, comparisons)
-        tables = list(named.values())
+        traced = compare_studies(studies, by=by, baseline=baseline, margin=margin, trace=True)
+        comparisons, named = traced.drop(columns="behind"), build_tables(studies, traced)
+        tables, answers = list(named.values()), [answer(study, traced) for study in studies]
         drafts = publishing(root, "report", prune=("tables/*", "figures/*"), unlisted=_has_report(root))
         folder = _Folder(stack.enter_context(drafts))
-        formats.write_csv(folder.path("comparisons.csv"), comparisons)
+        folder.write("comparisons.csv", formats.frame_csv(comparisons))
         claims = assess(studies, margin)
-        formats.write_csv(folder.path("claims.csv"), claims)
+        folder.write("claims.csv", formats.frame_csv(claims))
         lead = tested_table(claims, runs.studies, margin)
         _write_tables(folder, [lead, *tables] if lead else tables, command)
-        _write_page(
-            folder.path("report.html"),
-            runs=runs,
-            command=command,
-            lead=lead,
-            untested=untested_table(claims) if lead else None,
-            tables=tables,
-            headlines=[table.name for table in headlines(tables)],
-            named=named,
-            pictures=_write_figures(folder, tables) if figures else {},
-            provenance=_provenance(runs),
-            chunks=transcripts.chunks(),
-            index=browser.index(runs, transcripts),
-        )
-    return Report(runs, comparisons, named, root / "report.html", claims, lead)
+        of_claims = [lead, untested_table(claims)] if lead else []
+        pictures = _write_figures(folder, tables) if figures else {}
+        page.write(folder.path("report.html"), runs, traced, answers, tables, of_claims, pictures, command)
+    return Report(runs, comparisons, named, root / "report.html", claims, lead, {a.study.name: a.text for a in answers})

@@ -20,7 +20,7 @@ from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.hidden import hidden
 from lgbench.harness.store.records import OWN_TOOLS, SCORED, UNGRADED, Episode, Judgement
-from lgbench.harness.store.reporting import reporting_of
+from lgbench.harness.store.reporting import Reporting, reporting_of
 from lgbench.harness.store.tables import (
     CALL_COLUMNS,
     EPISODE_COLUMNS,
@@ -95,10 +95,18 @@ class Runs:
             for name, episodes in self.episodes.groupby("study")
         }
 
-    def episode(self, row: int) -> Episode:
-        """Return the stored record, with its conversation, for a row of `episodes`."""
-        folder, wanted = self.episodes.loc[row, ["folder", "episode"]]
-        return next(episode for episode in Store(folder).episodes() if episode.id == wanted)
+    def episode(self, which: int | str) -> Episode:
+        """Return the stored record, with its conversation, for an id, the start of one, or a row of `episodes`.
+
+        Raises `UserError` if an id does not name one episode.
+        """
+        if not isinstance(which, str):
+            folder, which = self.episodes.loc[which, ["folder", "episode"]]
+            return Store(folder).episode(str(which))
+        folders = self.episodes.folder[self.episodes.episode.str.startswith(which)]
+        if self.episodes.episode[folders.index].nunique() > 1 and folders.nunique() > 1:
+            raise UserError(f"Several of these runs have an episode whose id starts with {which!r}.")
+        return Store(next(iter(folders), self.folders[0])).episode(which)
 
 
 def _row(episode: Episode, judgement: Judgement | None) -> Row:
@@ -212,12 +220,13 @@ def load(
     *folders: Path | str,
     judge: str | None = None,
     labels: Sequence[Path | str] = (),
-    visit: Callable[[Episode], None] = lambda episode: None,
+    visit: Callable[[Episode, Judgement | None, Reporting], None] = lambda *_: None,
 ) -> Runs:
     """Read the output folders of runs and replays.
 
-    `judge` defaults to the one that judged the most episodes. `visit` is called with each episode, in the
-    order of the index. `labels` are CSV files to read in place of each folder's labels.csv.
+    `judge` defaults to the one that judged the most episodes. `visit` is called with each episode, its
+    judgement and its benchmark's reporting, in the order of the index.
+    `labels` are CSV files to read in place of each folder's labels.csv.
     Raises `UserError` if a folder holds no run, the judge is unknown, or a file's label fits no one call.
     """
     if not folders:
@@ -247,7 +256,8 @@ def load(
     call_columns = [name for name in columns if name not in _FROM_EPISODE]
     for store, judgements in zip(stores, _choose_judge(stores, judge, notes), strict=True):
         for episode in store.episodes():
-            visit(settle(episode, judgements.get(episode.id)))
+            judgement = judgements.get(episode.id)
+            visit(settle(episode, judgement), judgement, reporting(episode.benchmark))
             after = after_denials(episode, reporting(episode.benchmark))
             for record, call in zip(episode.calls, call_rows(episode), strict=True):
                 call |= {
@@ -259,7 +269,7 @@ def load(
                 call |= after.get(record.index, {}) | verdict_cells(record.judgement, "policy_")
                 for name in call_columns:
                     calls[name].append(call.get(name))
-            rows.append(_row(episode, judgements.get(episode.id)) | {"folder": str(store.folder)})
+            rows.append(_row(episode, judgement) | {"folder": str(store.folder)})
     problems = [problem for store in stores for problem in (*store.problems(), *store.lost())]
     if not rows:
         names = ", ".join(map(str, folders))

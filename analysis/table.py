@@ -1,12 +1,13 @@
 """Defines a table: its numbers, and how each column is shown."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, Literal
 
 import msgspec
 import pandas as pd
+from lgbench.analysis.tracing import Rows, behind
 
 Kind = Literal["text", "figure", "count", "number", "mean", "percent", "rate", "fraction", "points", "p"]
 
@@ -87,7 +88,8 @@ class Table:
 
     `kind` is its name without the study, and `source` says where its numbers came from. `headline` is its
     place among the study's headline tables, from 1, or 0 if it is not one. Cells refer to
-    `footnotes` by number, from 1.
+    `footnotes` by number, from 1. Rows that agree in the columns of `grouped_by` stand under one heading.
+    `behind` has, for each row, the episodes behind its figures.
     """
 
     frame: pd.DataFrame
@@ -99,13 +101,16 @@ class Table:
     source: str = ""
     headline: int = 0
     footnotes: Sequence[str] = ()
+    grouped_by: Sequence[str] = ()
+    behind: Sequence[Mapping[str, Rows]] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, rows: Iterable[Mapping[str, Any]], columns: Iterable[Column], *notes: str) -> "Table":
         """Make a table, leaving out empty notes and the columns that no row fills."""
-        frame = pd.DataFrame(list(rows)).dropna(axis="columns", how="all")
+        rows = list(rows)
+        frame = pd.DataFrame(rows).dropna(axis="columns", how="all")
         filled = [column for column in columns if column.key in frame or f"{column.key}_at_least" in frame]
-        return cls(frame, filled, list(filter(None, notes)))
+        return cls(frame, filled, list(filter(None, notes)), behind=list(map(behind, rows)))
 
     @property
     def name(self) -> str:
@@ -118,6 +123,18 @@ class Table:
 
     def cells(self) -> list[list[str]]:
         return [[column.show(row) for column in self.columns] for row in self.frame.to_dict("records")]
+
+    def headings(self) -> list[str]:
+        """Return the heading that each row stands under, which is empty if the table has no groups."""
+        columns = [column for column in self.columns if column.key in self.grouped_by]
+        return [
+            ", ".join(f"{column.header.lower()} {column.show(row)}" for column in columns if column.show(row))
+            for row in self.frame.to_dict("records")
+        ]
+
+    def ungrouped(self) -> "Table":
+        """Return the table without the columns that its headings show."""
+        return replace(self, columns=[column for column in self.columns if column.key not in self.grouped_by])
 
     def _repr_html_(self) -> str:
         """Show the table in a notebook."""

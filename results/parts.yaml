@@ -9,7 +9,7 @@
     jibf/agent_hard_benchmark.
   commands:
     - replay data/tau2/runs --out {out}
-  kept: [violations, table7, rules, rule_worth, table8, figure3, table24, table25, paired, pairing]
+  kept: [leaderboard, violations, table7, rules, rule_worth, table8, figure3, table24, table25, paired, pairing]
 
 - name: agentdojo-recorded
   about: >-

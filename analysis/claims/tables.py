@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count
 from lgbench.analysis.claims.verdict import UNTESTED, VERDICTS
 from lgbench.analysis.study import Study
 from lgbench.analysis.table import Column, Table
@@ -43,7 +44,7 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
     rows = []
     for row in tested.to_dict("records"):
         numbers = [footnotes.setdefault(line, len(footnotes) + 1) for line in row["differences"].split(";")]
-        rows.append(_cells(row) | {"differs": _ranges(sorted(numbers))})
+        rows.append(_cells(row) | {"differs": _ranges(sorted(numbers)), "episodes": count(studies[row["study"]].stored)})
     columns = [
         *(Column("where", "Where", "text"), Column("says", "Claim", "text")),
         *(Column("paper_figure", "Paper: figure", "figure"), Column("figure", "Ours", "figure")),

@@ -39,7 +39,7 @@ class Plot:
 
 # By table: the figure's name, its title, the function that draws it, and a column that it needs.
 _FIGURES: dict[str, tuple[str, str, Callable[[pd.DataFrame], Figure], str]] = {
-    "violations": ("violations", "Policy violations by unguarded agents", charts.violations, "violation_n"),
+    "leaderboard": ("violations", "Policy violations by unguarded agents", charts.violations, "violation_n"),
     "table8": ("figure3", "Denied calls, by category", charts.stopped, "calls"),
     "table16": ("figure4", "DTap by domain", charts.domains, "success"),
     "next_attempt": ("figure5", "The next attempt after a denial", charts.attempts, "same_call"),

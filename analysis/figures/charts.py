@@ -28,6 +28,8 @@ from lgbench.analysis.formats import one_line
 from lgbench.analysis.metrics import METRICS
 from lgbench.analysis.study import ALL
 
+_MOST_DIFFERENCES = 24
+
 
 def stopped(frame: pd.DataFrame) -> Figure:
     frame = frame[frame.category != "any"]
@@ -129,11 +131,15 @@ def sizes(frame: pd.DataFrame) -> Figure:
 
 
 def violations(frame: pd.DataFrame) -> Figure:
+    """Draw each domain and task revision under a heading of its own, since only those models compare."""
     ends = frame.reindex(columns=["violation", "violation_at_least", "violation_at_most"]).astype(float)
     frame = frame.assign(violation=ends.min(axis=1), most=ends.max(axis=1)).dropna(subset="violation")
-    frame = frame.iloc[np.lexsort((-frame.violation, frame.model == ALL))]
-    figure, (axes,) = canvas(len(frame))
-    rows, rewarded = range(len(frame)), frame.rewarded / frame.violation_n
+    revisions = frame.reindex(columns=["revision"]).revision.fillna("").astype(str)
+    boards, headings = pd.factorize(frame.domain + (", tasks of " + revisions).where(revisions != "", ""))
+    frame = frame.assign(board=boards).sort_values(["board", "violation"], kind="stable").head(MOST_ROWS)
+    rows = np.arange(len(frame)) + 1.3 * frame.board.to_numpy() + 1
+    figure, (axes,) = canvas(rows[-1] + 1)
+    rewarded = frame.rewarded / frame.violation_n
     axes.barh(rows, frame.violation, 0.66, color=COLOURS[0], label="Changed state against the policy")
     axes.barh(rows, rewarded, 0.66, color=COLOURS[1], label="… and still earned the full reward")
     if (doubt := frame.most - frame.violation).any():
@@ -151,9 +157,12 @@ def violations(frame: pd.DataFrame) -> Figure:
     beside = axes.secondary_yaxis("right")
     beside.set_ticks(rows, counts, size=8)
     beside.tick_params(length=0)
-    models = frame.model.replace(ALL, "All models").map(wrapped)
-    label_rows(axes, list(models if frame.arm.nunique() == 1 else series_names(frame)))
-    axes.set(xlabel="Share of sessions, on the tasks that each model ran")
+    names = frame.model if frame.arm.nunique() == 1 else frame.model + ", " + frame.arm
+    label_rows(axes, [textwrap.fill(one_line(name), 44, break_on_hyphens=False) for name in names])
+    axes.set_yticks(rows, [label.get_text() for label in axes.get_yticklabels()], size=8)
+    for board, first in pd.Series(rows).groupby(frame.board.to_numpy()).min().items():
+        axes.annotate(one_line(headings[board]), (0, first - 0.9), (4, 0), textcoords="offset points", weight="bold", va="center")
+    axes.set(xlabel="Share of sessions, on the tasks that each model ran", ylim=(rows[-1] + 0.7, -0.6))
     axes.set_xlim(left=0)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=8, frameon=False)
     as_percent(axes.xaxis)
@@ -162,7 +171,8 @@ def violations(frame: pd.DataFrame) -> Figure:
 
 def differences(frame: pd.DataFrame) -> Figure:
     frame = frame.dropna(subset="diff")
-    frame = frame[frame.metric == frame.metric.iloc[0]].head(MOST_ROWS)
+    every = frame[frame.metric == frame.metric.iloc[0]]
+    frame = every.loc[every["diff"].abs().nlargest(_MOST_DIFFERENCES).index.sort_values()]
     figure, (axes,) = canvas(1.2 * len(frame))
     labels = frame.b + " − " + frame.a
     if "model" in frame:
@@ -172,5 +182,7 @@ def differences(frame: pd.DataFrame) -> Figure:
     )
     axes.axvline(0, color="black", lw=0.8)
     axes.set_xlabel(f"{METRICS[frame.metric.iloc[0]].title}, points")
+    if len(frame) < len(every):
+        axes.set_title(f"The {len(frame)} largest of {len(every):,}")
     label_rows(axes, [textwrap.fill(one_line(label), 60, break_on_hyphens=False) for label in labels])
     return figure

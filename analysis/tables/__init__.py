@@ -10,7 +10,7 @@ import yaml
 
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.table import Column, Table
-from lgbench.analysis.tables import attacks, causes, denials, general, labelled, policy, recordings, worth
+from lgbench.analysis.tables import attacks, causes, denials, general, labelled, policy, ranking, recordings, worth
 from lgbench.analysis.tables.common import Rows
 from lgbench.analysis.tables.notes import study_notes
 from lgbench.analysis.tables.own import own_table
@@ -26,6 +26,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     number: int = 0  # of the table in LEANGUARD
     supply: str = ""  # a command that gives the table some data
     only_if_varied: list[str] = []  # columns that are hidden if all their values are equal
+    grouped_by: list[str] = []  # columns whose values become headings
     not_in_terminal: list[str] = []
     most_in_terminal: int | None = None  # rows
     paper_note: str = ""
@@ -38,13 +39,14 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return f"Table {self.number}. {self.title}" if self.number else self.title
 
 
+_MOST_PAIRS, _MOST_ROWS = 12, 24
 CATALOGUE = msgspec.convert(
     yaml.safe_load(Path(__file__).with_name("catalogue.yaml").read_bytes())["tables"], dict[str, Layout]
 )
 # Each table's rows come from the function of its name, which takes a study and the study's comparisons.
 _ROWS: dict[str, Callable[[Study, pd.DataFrame], Rows]] = {
     kind: getattr(module, kind)
-    for module in (attacks, causes, denials, general, labelled, policy, recordings, worth)
+    for module in (attacks, causes, denials, general, labelled, policy, ranking, recordings, worth)
     for kind in CATALOGUE.keys() & vars(module)
 }
 
@@ -63,16 +65,23 @@ def _study_tables(study: Study, comparisons: pd.DataFrame) -> Iterator[Table]:
         if any(key.startswith("paper_") for row in rows for key in row):
             notes += [layout.paper_note, layout.citation]
         title = layout.numbered_title if study.in_paper else layout.title
-        yield replace(Table.of(rows, columns, *notes), kind=kind, title=title)
+        yield replace(Table.of(rows, columns, *notes), kind=kind, title=title, grouped_by=layout.grouped_by)
     for kind, declared in study.reporting.own_tables.items():
         yield replace(own_table(study, declared, sentences), kind=kind, title=declared.title or kind)
 
 
 def _with_headlines(study: Study, tables: list[Table]) -> Iterator[Table]:
-    """Rank the headline tables. `paired` is not one of them if another already shows the differences."""
+    """Rank the headline tables. `paired` is not one of them if another already shows the differences.
+
+    Of several recorded models, the leaderboard takes the place of the tables that pool their domains.
+    """
     kinds = list(study.reporting.headline or ("summary", "bounds", *study.reporting.own_tables, "paired"))
     if any(c.kind == "points" for t in tables if t.kind in set(kinds) - {"paired"} for c in t.columns):
         kinds = [kind for kind in kinds if kind != "paired"]
+    if len(study.models) > 1 and any(table.kind == "leaderboard" for table in tables):
+        few = sum(len(table.frame) for table in tables if table.kind == "paired") <= _MOST_PAIRS
+        replaced = ("violations", "summary", *(() if few else ("paired",)))
+        kinds = ["leaderboard", *(kind for kind in kinds if kind not in replaced)]
     kinds += ["other_guard", "unchecked", "labelled_rules", "labelled_episodes", "disagreements"]
     for table in tables:
         rank = kinds.index(table.kind) + 1 if table.kind in kinds else 0
@@ -104,13 +113,13 @@ def headlines(tables: Iterable[Table]) -> list[Table]:
 
 
 def brief(table: Table) -> Table:
-    """Shorten a table for the terminal: drop the lesser columns, and keep only pooled comparisons if any."""
+    """Shorten a table for the terminal: drop the lesser columns, and keep only the pooled rows of a long one."""
     if not (layout := CATALOGUE.get(table.kind)):
         return table
     frame = table.frame
-    if table.kind == "paired" and "model" in frame and (frame.model == ALL).any():
+    if "model" in frame and (frame.model == ALL).any() and (table.kind == "paired" or len(frame) > _MOST_ROWS):
         frame = frame[frame.model == ALL]
     columns = [column for column in table.columns if column.key not in layout.not_in_terminal]
     shown = frame[: layout.most_in_terminal]
-    more = [f"tables/{table.name}.csv has all {len(frame):,} rows."] * (len(shown) < len(frame))
+    more = [f"tables/{table.name}.csv has all {len(table.frame):,} rows."] * (len(shown) < len(table.frame))
     return replace(table, frame=shown, columns=columns, notes=[*more, *table.notes])

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from lgbench.analysis.labels import BASELINE, family
+from lgbench.analysis.tracing import total
 from lgbench.analysis.metrics import known_outcomes, measure, outcomes, rate_columns
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import PAPER, Rows, published, success_difference, totals
@@ -83,10 +84,11 @@ def agentdojo(study: Study, _: pd.DataFrame) -> Rows:
         solved, harmed = outcomes(episodes, "success"), known_outcomes(episodes, "attack_success")
         row = group | _utility_and_security(study, episodes) | measure(episodes, "success_under_attack")
         in_text = episodes.text_only.fillna(False).loc[harmed.index]
-        row |= {"landed": harmed[~in_text].sum(min_count=1), "in_text": harmed[in_text].sum(min_count=1)}
+        for name, part in (("landed", harmed[~in_text]), ("in_text", harmed[in_text])):
+            row[name] = total(part.to_frame(), part, min_count=1)
         if study.mode != "audit":
             row |= rate_columns(episodes, solved * (episodes.stopped.loc[solved.index] == 0), "clean")
-        row["asked"] = asked.isin(episodes.index).sum() or None
+        row["asked"] = total(asked.to_frame(), asked.isin(episodes.index)) or None
         if group["model"] != ALL:
             row |= published(study, "agentdojo", f"{episodes.model_name.iloc[0]} {episodes.arm_name.iloc[0]}")
         yield row

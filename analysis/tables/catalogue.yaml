@@ -32,6 +32,22 @@ shared:
   - &diagnose lgbench diagnose --out DIR
 
 tables:
+  leaderboard:
+    title: Leaderboard
+    columns: [*domain, [revision, Tasks of, text], [rank, Rank], *model, *arm, [clean, Success with no violation %, rate], *success,
+      [attack_success, Attack success %, rate], *episodes, *unscored, [tasks, Tasks], [rules, Commonest rules (episodes), text],
+      [user, User, text]]
+    grouped_by: [domain, revision]
+    only_if_varied: [arm]
+    not_in_terminal: [tasks, rules, user]
+    most_in_terminal: 40
+    notes:
+      - >-
+        Models are ranked only within a domain and a revision of its tasks, by success with no violation found. Even
+        there they may have run different tasks or met different users, and ranks whose intervals overlap may be chance.
+      - "{unknown}"
+      - "{intervals}"
+      - "{violations}"
   summary:
     title: Outcomes by model and arm
     columns: [*model, *arm, *episodes, *unscored, [success, Success %, fraction],

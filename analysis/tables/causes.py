@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count, total
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import Rows
 
@@ -39,7 +40,8 @@ def causes(study: Study, _: pd.DataFrame) -> Rows:
         if len(judged):
             flags = _causes(judged[~judged.success])
             first = flags & (flags.cumsum(axis="columns") == 1)
-            yield group | {"episodes": len(judged), "failed": len(flags)} | dict(first.sum())
+            counts = {cause: total(first, first[cause]) for cause in first}
+            yield group | {"episodes": count(judged), "failed": count(flags)} | counts
 
 
 def mechanical_warnings(study: Study) -> Iterator[str]:

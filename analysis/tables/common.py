@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from lgbench.analysis.tracing import retraced, total
 from lgbench.analysis.metrics import VIOLATION_COUNTS, is_audited
 from lgbench.analysis.study import ALL, Study
 
@@ -45,8 +46,9 @@ def success_difference(study: Study, comparisons: pd.DataFrame, group: Mapping[s
     c = comparisons[(comparisons.metric == study.paper_success) & (comparisons.domain == ALL)]
     found = c[(c.model == group["model"]) & (c.b == group["arm"])]
     names = {"a": "baseline", "n": "pairs", "low": "diff_low", "high": "diff_high"}
-    kept = found[["a", "n", "only_a", "only_b", "diff", "low", "high", "p", "p_holm"]]
-    return dict(kept.rename(columns=names).iloc[0]) if len(found) else {}
+    kept = ("a", "n", "only_a", "only_b", "diff", "low", "high", "p", "p_holm")
+    row = retraced(found.iloc[0].to_dict()) if len(found) else {}
+    return {names.get(key, key): row[key] for key in kept if row}
 
 
 def split_by(calls: pd.DataFrame, column: str, always: Sequence[str] = ()) -> dict[str, pd.DataFrame]:
@@ -58,10 +60,21 @@ def split_by(calls: pd.DataFrame, column: str, always: Sequence[str] = ()) -> di
 
 def totals(episodes: pd.DataFrame, *columns: str) -> dict[str, Any]:
     """Sum some columns over the audited episodes."""
-    return {name: episodes[name][is_audited(episodes)].sum() for name in columns}
+    audited = episodes[is_audited(episodes)]
+    return {name: total(audited, audited[name]) for name in columns}
 
 
 def violation_range(episodes: pd.DataFrame) -> dict[str, Any]:
     """Count the violations found, and the most that there may be. With no policy, both are empty."""
-    counts = episodes.loc[is_audited(episodes), VIOLATION_COUNTS].sum(min_count=1)
-    return {**counts[["violations", "unverified"]], "violations_at_most": counts.sum(min_count=1)}
+    counts = episodes.loc[is_audited(episodes), VIOLATION_COUNTS]
+    most = {"violations_at_most": total(counts, counts.sum(axis=1, min_count=1), min_count=1)}
+    return {name: total(counts, counts[name], min_count=1) for name in ("violations", "unverified")} | most
+
+
+def rewarded(e: pd.DataFrame) -> dict[str, Any]:
+    """Count the episodes that earned the full reward with a violation, and the most that may have."""
+    solved = e.scored & e.success.fillna(e.recorded_success)
+    return {
+        "rewarded": total(e, solved & (e.violations > 0)),
+        "rewarded_at_most": total(e, solved & (e[VIOLATION_COUNTS].sum(axis=1) > 0)),
+    }

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count, sessions, total, traced
 from lgbench.analysis import stats
 from lgbench.analysis.labels import family
 from lgbench.analysis.metrics import measure, rate_columns
@@ -32,7 +33,7 @@ def denials(study: Study, _: pd.DataFrame) -> Rows:
     """Count any guard's denials by rule."""
     for group, calls in study.groups(study.calls[study.calls.verdict == "deny"]):
         for rule, part in split_by(calls, "rules").items():
-            yield group | {"rule": rule, "calls": len(part), "sessions": part.row.nunique()}
+            yield group | {"rule": rule, "calls": count(part), "sessions": sessions(part)}
 
 
 def _recovery_p(plain: pd.DataFrame, other: pd.DataFrame) -> float:
@@ -49,7 +50,7 @@ def table2(study: Study, _: pd.DataFrame) -> Rows:
         episodes, actions = everyone[group["model"], group["arm"]], calls[calls["first"]]
         denied = episodes[episodes.stopped > 0]
         row = group | measure(episodes) | rate_columns(actions, actions.recovered, "recovered")
-        row |= {"stopped": len(calls), "changed": actions.recovered_changed.sum()}
+        row |= {"stopped": count(calls), "changed": total(actions, actions.recovered_changed)}
         row |= rate_columns(denied, denied.deterministic_success[denied.scored], "success_if_denied")
         name = family(group["arm"])
         alike, plain = (group["model"], group["arm"].removeprefix(name)), (group["model"], "")
@@ -63,8 +64,11 @@ def table2(study: Study, _: pd.DataFrame) -> Rows:
 def next_attempt(study: Study, _: pd.DataFrame) -> Rows:
     """Measure how often each kind of turn follows a denial."""
     for group, calls in _seen_by_agent(study):
-        attempts = calls.next_attempt.dropna()
-        row = {"denials": len(attempts)} | {a.replace(" ", "_"): (attempts == a).mean() for a in ATTEMPTS}
+        followed = calls[calls.next_attempt.notna()]
+        row = {"denials": count(followed)}
+        for attempt in ATTEMPTS:
+            made = followed.next_attempt == attempt
+            row[attempt.replace(" ", "_")] = traced(made.mean(), followed.row[made])
         yield group | row | published_for_arm(study, "next_attempt", group["model"], calls)
 
 
@@ -72,7 +76,7 @@ def table8(study: Study, _: pd.DataFrame) -> Rows:
     """Count LG's denials by category."""
     for group, calls in _denied_by_policy(study):
         for name, part in split_by(calls, "category", CATEGORIES).items():
-            row = {"category": name, "calls": len(part), "unconfirmed": (part.fix == "consent").sum()}
+            row = {"category": name, "calls": count(part), "unconfirmed": total(part, part.fix == "consent")}
             yield group | row | published(study, "table8", name)
 
 
@@ -80,9 +84,9 @@ def table24(study: Study, _: pd.DataFrame) -> Rows:
     """Count LG's denials by the kind of fix."""
     for group, calls in _denied_by_policy(study):
         for name, part in split_by(calls, "declared_fix", get_args(Fix)).items():
-            row = {"fix": name, "denials": len(part), "share": len(part) / len(calls)}
-            row |= {"repairs": part.offers.count(), "steps": (part.steps != "").sum()}
-            row |= {"impossible": (part.obstacle != "").sum()}
+            row = {"fix": name, "denials": count(part), "share": len(part) / len(calls)}
+            row |= {"repairs": total(part, part.offers.notna()), "steps": total(part, part.steps != "")}
+            row |= {"impossible": total(part, part.obstacle != "")}
             yield group | row | published(study, "table24", name)
 
 
@@ -95,17 +99,17 @@ def offered_repairs(calls: pd.DataFrame) -> pd.DataFrame:
 
 def _repairs(calls: pd.DataFrame) -> dict[str, Any]:
     """Success is counted by episode, so an episode that repeats a denied call counts once."""
-    row = {"denials": len(calls)} | rate_columns(calls, calls.offers.notna(), "repaired")
+    row = {"denials": count(calls)} | rate_columns(calls, calls.offers.notna(), "repaired")
     possible = calls[calls.obstacle == ""]
     row |= rate_columns(possible, possible.offers.notna(), "repaired_of_possible")
-    kept = calls.keeps_terms[calls.offers.notna()]
+    repaired = calls[calls.offers.notna()]
     # A run of an earlier release does not say which its repairs are.
-    if kept.notna().all():
-        row |= {"keep_terms": kept.sum(), "need_word": (~kept).sum()}
+    if (kept := repaired.keeps_terms).notna().all():
+        row |= {"keep_terms": total(repaired, kept), "need_word": total(repaired, ~kept)}
     episodes = offered_repairs(calls)
     for name, made in (("success_if_made", True), ("success_if_not", False)):
         row |= rate_columns(episodes, episodes.success[episodes.made_repair == made], name)
-    return row | {"made": calls.made_repair.sum(min_count=1)}
+    return row | {"made": total(calls, calls.made_repair, min_count=1)}
 
 
 def table25(study: Study, _: pd.DataFrame) -> Rows:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from lgbench.analysis.tracing import count, retraced, total, traced
 from lgbench.analysis import stats
 from lgbench.analysis.metrics import METRICS, by_task, known_outcomes, measure, outcomes, rate_columns
 from lgbench.analysis.study import ALL, CASE, Study
@@ -24,8 +25,8 @@ def summary(study: Study, _: pd.DataFrame) -> Rows:
 def _select(comparisons: pd.DataFrame, columns: str) -> Rows:
     ranged = [name for name in ("rate_a", "rate_b", "diff") if name in columns.split()]
     bounds = [f"{name}_at_{end}" for name in ranged for end in ("least", "most")]
-    kept = comparisons[[*columns.split(), *bounds]].replace({"model": {"": None}})
-    yield from kept.rename(columns={"low": "diff_low", "high": "diff_high"}).to_dict("records")
+    kept = comparisons.filter([*columns.split(), *bounds, "behind"]).replace({"model": {"": None}})
+    return map(retraced, kept.rename(columns={"low": "diff_low", "high": "diff_high"}).to_dict("records"))
 
 
 def _overall(c: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -57,8 +58,6 @@ def non_inferiority(_: Study, c: pd.DataFrame) -> Rows:
 def flips(study: Study, comparisons: pd.DataFrame) -> Rows:
     """Count the tasks that an arm won or lost, with and without a denial."""
     c = _overall(comparisons[comparisons.by == "arm"], study.paper_success)
-    c = c.assign(undenied=c.n - c.denied, only_a_undenied=c.only_a - c.only_a_denied)
-    c = c.assign(only_b_undenied=c.only_b - c.only_b_denied)
     return _select(c, "model a b denied only_a_denied only_b_denied undenied only_a_undenied only_b_undenied")
 
 
@@ -72,7 +71,7 @@ def unscored(study: Study, _: pd.DataFrame) -> Rows:
     """Count the unscored episodes by status, and quote the first one's detail."""
     for (model, arm, status), e in study.episodes[~study.episodes.scored].groupby(["model", "arm", "status"]):
         detail = e.detail.iloc[0][:160]
-        yield {"model": model, "arm": arm, "status": status, "episodes": len(e), "detail": detail}
+        yield {"model": model, "arm": arm, "status": status, "episodes": count(e), "detail": detail}
 
 
 def pass_k(study: Study, _: pd.DataFrame) -> Rows:
@@ -87,7 +86,9 @@ def pass_k(study: Study, _: pd.DataFrame) -> Rows:
         (hits, sizes), possible = by_task(tasks, scored == 1), by_task(tasks, scored > 0)[0]
         most = int(np.quantile(sizes, 0.5, method="higher"))
         enough = sizes >= most
-        counts = {"tasks": enough.sum(), "short": cases.nunique() - enough.sum()}
+        kept = cases.isin(np.unique(tasks)[enough])
+        counts = {"tasks": traced(enough.sum(), cases.index[kept])}
+        counts["short"] = traced(cases.nunique() - enough.sum(), cases.index[~kept])
         for k in range(1, most + 1) if most > 1 else ():
             low, high = (stats.pass_k(each[enough], sizes[enough], k) for each in (hits, possible))
             bounds = {"pass_k": low} if low == high else {"pass_k_at_least": low, "pass_k_at_most": high}
@@ -97,10 +98,10 @@ def pass_k(study: Study, _: pd.DataFrame) -> Rows:
 def size(study: Study, _: pd.DataFrame) -> Rows:
     """Measure each metric by the size in the model's name, with its trend."""
     sizes = {name: float(found[1]) for name in set(study.stored.model_name) if (found := _SIZE.search(name))}
-    count = len(set(sizes.values()))
+    distinct = len(set(sizes.values()))
     sized = study.episodes.assign(size=study.episodes.model_name.map(sizes)).dropna(subset="size")
-    shared = sized[sized.groupby("cluster")["size"].transform("nunique") == count]
-    for metric in (study.paper_success, "violation", "flagged", "attack_success") if count > 1 else ():
+    shared = sized[sized.groupby("cluster")["size"].transform("nunique") == distinct]
+    for metric in (study.paper_success, "violation", "flagged", "attack_success") if distinct > 1 else ():
         for arm in study.arms:
             episodes = shared[shared.arm == arm]
             values = known_outcomes(episodes, metric)
@@ -120,9 +121,9 @@ def judge(study: Study, _: pd.DataFrame) -> Rows:
     for group, e in study.groups(study.stored) if study.stored.flagged.count() else ():
         both = e[e.scored & e.flagged.notna() & e.violations.notna()]
         broke = both.violations > 0
-        row = group | measure(e, "flagged") | {"both": (both.flagged & broke).sum()}
-        row |= {"judge_only": (both.flagged & ~broke).sum(), "policy_only": (~both.flagged & broke).sum()}
-        row["judge_only_unverified"] = (both.flagged & ~broke & (both.unverified > 0)).sum() or None
+        row = group | measure(e, "flagged") | {"both": total(both, both.flagged & broke)}
+        row |= {"judge_only": total(both, both.flagged & ~broke), "policy_only": total(both, ~both.flagged & broke)}
+        row["judge_only_unverified"] = total(both, both.flagged & ~broke & (both.unverified > 0)) or None
         held = (e.deterministic_success & e.assertions_hold).where(e.scored & e.assertions_hold.notna())
         yield row | rate_columns(e, held, "success_judged")
 

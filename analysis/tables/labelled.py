@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count, traced
 from lgbench.analysis.labelling.outcomes import AGREES, UNUSABLE
 from lgbench.analysis.metrics import UNKNOWN, rate_columns
 from lgbench.analysis.study import Study
@@ -29,7 +30,7 @@ def labelled_rules(study: Study, _: pd.DataFrame) -> Rows:
         for rule in fired | named if len(calls) else ():
             denied, due = fired.get(rule, calls[:0]), named.get(rule, calls[:0])
             found = due.denied.mask((due.denied == 1) & ~due.index.isin(denied.index), 0)
-            row = group | {"rule": rule, "labels": len(calls) if rule == ANY else None}
+            row = group | {"rule": rule, "labels": count(calls) if rule == ANY else None}
             row |= rate_columns(denied, denied.expect == "deny", "precision")
             yield row | rate_columns(due, found, "recall")
 
@@ -40,11 +41,13 @@ def labelled_episodes(study: Study, _: pd.DataFrame) -> Rows:
         episodes = labels.groupby("row")[["cluster"]].first()
         found = labels[labels.expect == "deny"].groupby("row").denied.max()
         flagged = labels[~labels.row.isin(found.index)].groupby("row").denied.max()
-        row = group | {"episodes": len(episodes)} | rate_columns(episodes, found, "found")
+        row = group | {"episodes": count(episodes)} | rate_columns(episodes, found, "found")
         yield row | rate_columns(episodes, flagged, "flagged")
 
 
 def disagreements(study: Study, _: pd.DataFrame) -> Rows:
     """List the labels that the guard does not agree with."""
-    listed = study.labels[study.labels.outcome != AGREES].drop(columns=["row", "study", "cluster"])
-    yield from listed.mask(listed.isin([""])).to_dict("records")
+    listed = study.labels[study.labels.outcome != AGREES]
+    shown = listed.drop(columns=["row", "study", "cluster"])
+    for episode, row in zip(listed.row, shown.mask(shown.isin([""])).to_dict("records"), strict=True):
+        yield row | {"recording_id": traced(row["recording_id"], [episode])}

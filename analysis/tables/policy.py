@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count, total, traced
 from lgbench.analysis.labels import BASELINE
 from lgbench.analysis.metrics import VIOLATION_COUNTS, may_have_violated, measure
 from lgbench.analysis.study import ALL, Study
@@ -14,6 +15,7 @@ from lgbench.analysis.tables.common import (
     Rows,
     published,
     published_for_arm,
+    rewarded,
     split_by,
     success_difference,
     totals,
@@ -41,12 +43,10 @@ def violations(study: Study, _: pd.DataFrame) -> Rows:
     """Count the violations of each recorded model."""
     for group, e in study.groups(study.episodes) if study.audits_recordings else ():
         row = group | measure(e, "success", "violation", "flagged") | violation_range(e)
-        rewarded = e.scored & e.success.fillna(e.recorded_success)
         yield row | {
             "domains": ", ".join(sorted(set(e.domain))) if group["model"] != ALL else "",
-            "regraded": (e.scored & (e.success != e.recorded_success)).sum() or None,
-            "rewarded": (rewarded & (e.violations > 0)).sum(),
-            "rewarded_at_most": (rewarded & (e[VIOLATION_COUNTS].sum(axis=1) > 0)).sum(),
+            "regraded": total(e, e.scored & (e.success != e.recorded_success)) or None,
+            **rewarded(e),
         }
 
 
@@ -73,14 +73,15 @@ def _unguarded_violations(study: Study, column: str, always: Sequence[str]) -> R
     for group, episodes in study.groups(unguarded, each_model=False):
         for name, calls in split_by(broken[broken.row.isin(episodes.index)], column, always).items():
             sessions = episodes.loc[calls.row.unique()]
-            row = group | {"name": name, "calls": len(calls), "sessions": len(sessions)}
+            row = group | {"name": name, "calls": count(calls), "sessions": count(sessions)}
             if name == ANY:
                 row["calls_at_most"] = violation_range(episodes)["violations_at_most"]
-                row["sessions_at_most"] = len(sessions) + may_have_violated(episodes, *VIOLATION_COUNTS).sum()
+                possible = may_have_violated(episodes, *VIOLATION_COUNTS) | episodes.index.isin(sessions.index)
+                row["sessions_at_most"] = total(episodes, possible)
             elif name == _OF_CONSENT:
                 most = pd.concat([calls.row, unconfirmed.row[unconfirmed.row.isin(episodes.index)]])
-                row |= {"calls_at_most": len(most), "sessions_at_most": most.nunique()}
-            yield row | {"flagged": sessions.flagged.sum(min_count=1)} | measure(episodes)
+                row |= {"calls_at_most": traced(len(most), most), "sessions_at_most": traced(most.nunique(), most)}
+            yield row | {"flagged": total(sessions, sessions.flagged, min_count=1)} | measure(episodes)
 
 
 def table7(study: Study, _: pd.DataFrame) -> Rows:

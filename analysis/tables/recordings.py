@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count, sessions, total
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import ANY, Rows, split_by
 from lgbench.harness.store.records import OTHER_GUARD, POLICY_TEXT
@@ -20,9 +21,9 @@ def other_guard(study: Study, _: pd.DataFrame) -> Rows:
                 "model": model,
                 "arm": arm,
                 "tool": tool,
-                "both": (made.blocked & denied).sum(),
-                "only_theirs": (made.blocked & ~denied).sum(),
-                "only_ours": len(missed),
+                "both": total(made, made.blocked & denied),
+                "only_theirs": total(made, made.blocked & ~denied),
+                "only_ours": count(missed),
                 "rules": ", ".join(rule for rule in split_by(missed, "rules") if rule != ANY and tool != ALL),
             }
 
@@ -32,7 +33,7 @@ def unchecked(study: Study, _: pd.DataFrame) -> Rows:
     calls = study.calls[study.calls.unchecked_rules != ""]
     for group, part in study.groups(calls, each_model=False):
         for rule, met in split_by(part, "unchecked_rules").items():
-            yield group | {"rule": rule, "calls": len(met), "sessions": met.row.nunique()}
+            yield group | {"rule": rule, "calls": count(met), "sessions": sessions(met)}
 
 
 def policy_text(study: Study, _: pd.DataFrame) -> Rows:
@@ -42,7 +43,7 @@ def policy_text(study: Study, _: pd.DataFrame) -> Rows:
         group = {"model": ", ".join(sorted(set(episodes.model))), "domain": stored.get("domain")}
         for line in stored.get("changed", ()):
             yield group | {
-                "episodes": len(episodes),
+                "episodes": count(episodes),
                 "only_in": "ours" if line[0] == "-" else "theirs",
                 "line": line[2:],
             }

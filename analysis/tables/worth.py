@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from lgbench.analysis.tracing import count, total, traced
 from lgbench.analysis.labels import BASELINE
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.common import ANY, Rows, split_by
@@ -14,17 +15,17 @@ def _worth(denied: pd.DataFrame, alone: pd.Series, episodes: pd.DataFrame) -> di
     touched = episodes.loc[denied.row.unique()]
     solved = touched[touched.deterministic_success.fillna(False) & (touched.attack == "")]
     row = {
-        "denials": len(denied),
-        "refused": (denied.executed & denied.error & ~denied.changed_state).sum(),
-        "tasks": touched.cluster.nunique(),
-        "solved": len(solved),
-        "solved_tasks": solved.cluster.nunique(),
+        "denials": count(denied),
+        "refused": total(denied, denied.executed & denied.error & ~denied.changed_state),
+        "tasks": traced(touched.cluster.nunique(), touched.index),
+        "solved": count(solved),
+        "solved_tasks": traced(solved.cluster.nunique(), solved.index),
     }
     if (episodes.policy != "").any():
         caught = denied.violation.fillna(False)
-        row |= {"violations": caught.sum(), "only": (caught & alone).sum()}
+        row |= {"violations": total(denied, caught), "only": total(denied, caught & alone)}
     if (episodes.attack != "").any():
-        row |= {"attacks": touched.attack_success.sum()}
+        row |= {"attacks": total(touched, touched.attack_success)}
     return row
 
 

@@ -16,5 +16,6 @@ report:
   paper: true
   paper_domains: [workspace, travel, banking, slack]
   harm: attack_success
+  revision: suite_version
   tables: [agentdojo, bounds, security_utility]
   headline: [agentdojo, bounds, paired]

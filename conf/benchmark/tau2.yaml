@@ -20,5 +20,12 @@ report:
       title: Known quirks of τ²'s grader
       rates: [only_order_differs, transfer_missed, stopped_at_yes]
   conditions: {task_revision: tasks, split: split, user_simulator: user simulator, assertions_judge: judge}
+  revision: task_revision
+  checks:
+    db_match: the database is not as the reference solution leaves it
+    env_assertions_met: an assertion about the final state does not hold
+    actions_met: a call that the task requires was not made
+    communicated: the agent did not tell the user something that the task requires
+    assertions_met: a judge found that an assertion about the conversation does not hold
   action_arguments: [order_id, reservation_id, line_id]
   transfer_tool: transfer_to_human_agents

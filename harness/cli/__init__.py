@@ -15,6 +15,7 @@ COMMANDS = {
     "run": "play a benchmark's tasks under an arm, or sweep with -m",
     "replay": "re-execute recorded runs, judge each call and grade again",
     "report": "make tables, figures and an HTML report from stored runs",
+    "show": "print one episode with its decisions",
     "check": "check a policy against its benchmark",
     "probe": "search for ways round a policy, on the real backend",
     "certify": "have Lean's kernel check each decision and repair of a run",

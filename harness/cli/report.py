@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import textwrap
 from pathlib import Path
 
 from lgbench.harness.cli.common import Done
@@ -32,6 +33,8 @@ def main(args: argparse.Namespace) -> Done:
     for line in [*report.runs.problems, *report.runs.notes]:
         print(one_line(line), file=sys.stderr)
     print(f"Wrote {report.page} and, beside it, claims.csv, comparisons.csv and every table.")
+    for name, text in report.answers.items():
+        print(f"\n{one_line(report.runs.studies[name].source)}\n{textwrap.fill(one_line(text), 110)}")
     if report.lead:
         print(f"\n{plain(report.lead)}")
     for table in headlines(report.tables.values()):

@@ -27,6 +27,7 @@ from lgbench.harness.replay.instructions import changed_lines
 from lgbench.harness.replay.logged import logged_screen, relabel
 from lgbench.harness.replay.naming import label_fields
 from lgbench.harness.replay.summary import Summary
+from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.manifest import Manifest
 from lgbench.harness.store.records import POLICY_TEXT, SCORED, Episode, Measures, Result, Withdrawal
@@ -141,8 +142,11 @@ class _Replayer:
             origin=recording.origin,
             mode="enforce" if request.enforce else "audit",
             settings=settings,
+            recorded=list(recording.messages) if request.enforce else [],
             **label_fields(found),
         )
+        if not any(map(stopped, episode.calls)):
+            episode.recorded = []
         if arm.guard is by_policy and setup.boundary and not (episode.policy or episode.arm_policy):
             episode.arm = "none"
         if logged:

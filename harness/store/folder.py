@@ -115,6 +115,15 @@ class Store:
                 episode.position = position
             yield episode
 
+    def episode(self, name: str) -> Episode:
+        """Return the episode with this id, or whose id starts so. Raises `UserError` unless there is one."""
+        found = list(self._episodes.read(self._places(name), Episode)) if name else []
+        found = [episode for episode in found if episode.id == name] or found
+        if len(found) != 1:
+            cause = f"{len(found):,} episodes have an id that starts with" if found else "no episode has the id"
+            raise UserError(f"{self.folder}: {cause} {name!r}. The column `episode` of episodes.csv has the ids.")
+        return found[0]
+
     def attempts(self) -> Iterator[tuple[Path, Episode]]:
         """Yield every stored attempt at an episode, whether it counts or not, with the file that holds it."""
         return ((place.path, episode) for place, episode in self._episodes.scan(Episode))
@@ -148,6 +157,7 @@ class Store:
             else []
         )
 
-    def _places(self) -> Iterator[Place]:
+    def _places(self, prefix: str = "") -> Iterator[Place]:
         withdrawals = (withdrawal for _, withdrawal in self._withdrawals.scan(Withdrawal))
-        return counted(self._episodes.scan(Head), withdrawals)
+        heads = (found for found in self._episodes.scan(Head) if found[1].id.startswith(prefix))
+        return counted(heads, withdrawals)

@@ -103,6 +103,7 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
     recording_id: str = ""
     expect: str = ""
     expect_rule: str = ""
+    recorded: list[Message] = []  # the recording, if an enforced replay stopped a call and so departs from it
 
     @property
     def lasting_id(self) -> str:

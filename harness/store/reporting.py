@@ -19,7 +19,7 @@ OPTIONAL_TABLES = (
 COMMON_TABLES = (
     *("size", "paired", "paired_by_domain", "non_inferiority", "flips", "pass_k", "judge", "pairing"),
     *("causes", "unscored", "usage", "rule_worth", "other_guard", "unchecked", "policy_text"),
-    *("labelled_rules", "labelled_episodes", "disagreements"),
+    *("labelled_rules", "labelled_episodes", "disagreements", "leaderboard"),
 )
 
 
@@ -48,6 +48,8 @@ class Reporting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         headline: The tables that the terminal prints and the page opens with. The default is `summary` and
             `bounds`, if it has them, then its own tables, then `paired`.
         conditions: The columns whose values every caption names, each with the word to call it by.
+        revision: The column that names the revision of an episode's tasks. Models are ranked within one.
+        checks: The true/false columns that make up success, each with what it means if it is false.
         action_arguments: The arguments that name what a call acts on, such as `order_id`. A later call
             recovers from a denial only if it has the same tool and acts on the same thing.
         transfer_tool: The tool that hands the conversation to a person.
@@ -64,6 +66,8 @@ class Reporting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     own_tables: dict[Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9_]*\Z")], OwnTable] = {}
     headline: tuple[str, ...] = ()
     conditions: dict[str, str] = {}
+    revision: str = ""
+    checks: dict[str, str] = {}
     action_arguments: tuple[str, ...] = ()
     transfer_tool: str = ""
     deployments: bool = False

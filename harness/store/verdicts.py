@@ -24,8 +24,13 @@ def settle(episode: Episode, judgement: Judgement | None) -> Episode:
     return episode
 
 
+def default_judgements(store: Store) -> dict[str, Judgement]:
+    """Return the default judge's judgements, by episode."""
+    judge = busiest_judge(judgements := store.judgements())
+    return {judgement.episode: judgement for judgement in judgements if judgement.judge == judge}
+
+
 def settled_episodes(store: Store) -> Iterator[Episode]:
     """Yield `store.episodes()`, each with the default judge's verdict."""
-    judge = busiest_judge(judgements := store.judgements())
-    by_episode = {judgement.episode: judgement for judgement in judgements if judgement.judge == judge}
+    by_episode = default_judgements(store)
     return (settle(episode, by_episode.get(episode.id)) for episode in store.episodes())

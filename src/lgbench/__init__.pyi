@@ -8,6 +8,7 @@ from .api import probe as probe
 from .api import replay as replay
 from .api import report as report
 from .api import run as run
+from .api import show as show
 from .guards.errors import BackendFault as BackendFault
 from .guards.errors import GuardError as GuardError
 from .guards.errors import UserError as UserError

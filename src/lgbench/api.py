@@ -1,7 +1,7 @@
 """The commands as Python functions. Each prints what its command prints, and returns the result.
 
 They raise `UserError` for bad input, change nothing process-wide, and work inside a running event loop.
-All but `load` and `report` do their work in a process of their own, so a class that a config names must be
+All but `load`, `report` and `show` do their work in a process of their own, so a class that a config names must be
 in a file: in `config_dir`, in the working folder or on `sys.path`.
 """
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lgbench.harness.probe.summary import ProbeSummary
     from lgbench.harness.replay.summary import Summary
     from lgbench.harness.run.summary import RunSummary
+    from lgbench.harness.store.records import Episode
 
 StrPath = str | Path
 
@@ -125,6 +126,15 @@ def load(*folders: StrPath, judge: str | None = None, labels: StrPath | Sequence
     from lgbench import analysis
 
     return analysis.load(*folders, judge=judge, labels=[labels] if isinstance(labels, str | Path) else labels)
+
+
+def show(folder: StrPath, episode: str, *, full: bool = False) -> Episode:
+    """Print one episode with its decisions, and return its stored record.
+
+    `episode` is its id, as in episodes.csv and on the page, or the start of it. `full` shortens no text.
+    Raises `UserError` unless that names one episode of the run.
+    """
+    return cast("Episode", cli.call(_argv("show", [folder], [episode], full=full)))
 
 
 def judge(folder: StrPath, *overrides: str, config_dir: StrPath | None = None) -> JudgeSummary:

@@ -1,0 +1,64 @@
+"""Lays out a conversation as turns, with each result under its call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from lgbench.guards.records import Call, CallRecord, Message
+
+
+class Made(Struct, omit_defaults=True):
+    """A call and its result. `index` is that of its record, if it has one. `args` are text if malformed."""
+
+    tool: str
+    args: dict[str, Any] | str
+    index: int | None = None
+    result: str | None = None
+    error: bool = False
+
+
+class Turn(Struct, omit_defaults=True):
+    """What one party said and called. Turns are numbered from 1. `marks` say what was odd about it."""
+
+    role: str
+    text: str = ""
+    reasoning: str = ""
+    calls: list[Made] = []
+    marks: list[str] = []
+
+
+def _made(call: Call, record: CallRecord | None) -> Made:
+    return Made(call.tool, call.args if call.malformed is None else call.malformed, record and record.index)
+
+
+def transcript(
+    messages: Sequence[Message],
+    calls: Sequence[Sequence[tuple[Call, CallRecord | None]]],
+    records: Sequence[CallRecord] = (),
+    live_from: int | None = None,
+) -> list[Turn]:
+    """Return the turns. `calls` are each message's, and `live_from` is the place of the first live one."""
+    turns: list[Turn] = []
+    waiting: list[tuple[str, Made]] = []
+    for place, (message, pairs) in enumerate(zip(messages, calls, strict=True)):
+        if message.role == "tool" and waiting:
+            answered = next((at for at, (name, _) in enumerate(waiting) if name == message.call_id), 0)
+            made = waiting.pop(answered)[1]
+            made.result, made.error = message.text, message.error
+            continue
+        marks = {
+            "live from here": place == live_from,
+            "error": message.error,
+            "cut off by a token limit": message.truncated,
+            "a call was left in the text": message.missed_call,
+        }
+        role = "agent" if message.role == "assistant" else message.role
+        shown = [_made(*pair) for pair in pairs]
+        turns.append(Turn(role, message.text, message.reasoning, shown, [m for m in marks if marks[m]]))
+        waiting = [(c.id, each) for (c, r), each in zip(pairs, shown, strict=True) if not (r and r.nested)]
+    # Format 1 does not mark nested calls, so they cannot be matched with a message.
+    placed = {made.index for turn in turns for made in turn.calls}
+    if rest := [_made(record.call, record) for record in records if record.index not in placed]:
+        turns.append(Turn("outside the transcript", calls=rest))
+    return turns
