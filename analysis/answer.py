@@ -64,7 +64,9 @@ def _say(template: str, **values: Any) -> Iterator[Phrase]:
         if isinstance(value := values.get(name or "", ""), list):
             yield from (phrase._replace(counts=label or "") for phrase in value)
         else:
-            yield Phrase(value if isinstance(value, str) else f"{value:,}", behind({"": value}).get(""), label or "")
+            yield Phrase(
+                value if isinstance(value, str) else f"{value:,}", behind({"": value}).get(""), label or ""
+            )
 
 
 def percent(row: Mapping[str, Any], key: str) -> list[Phrase]:
@@ -73,7 +75,11 @@ def percent(row: Mapping[str, Any], key: str) -> list[Phrase]:
     if " to " not in text:
         return [Phrase(f"{text}%" if text else "an unknown share", rows.get(key))]
     least, most = text.split(" to ")
-    return [Phrase(least, rows.get(f"{key}_at_least")), Phrase(" to "), Phrase(f"{most}%", rows.get(f"{key}_at_most"))]
+    return [
+        Phrase(least, rows.get(f"{key}_at_least")),
+        Phrase(" to "),
+        Phrase(f"{most}%", rows.get(f"{key}_at_most")),
+    ]
 
 
 def _effects(study: Study, comparisons: pd.DataFrame) -> list[Effect]:
@@ -83,7 +89,9 @@ def _effects(study: Study, comparisons: pd.DataFrame) -> list[Effect]:
     for (a, b), rows in c.groupby(["a", "b"], sort=False):
         for model, own in (rows[rows.model == ALL] if (rows.model == ALL).any() else rows).groupby("model"):
             metrics = {row["metric"]: retraced(row) for row in own.to_dict("records")}
-            found.append(Effect(model, a, b, metrics.get(study.harm, {}), metrics.get(study.paper_success, {})))
+            found.append(
+                Effect(model, a, b, metrics.get(study.harm, {}), metrics.get(study.paper_success, {}))
+            )
     return sorted((effect for effect in found if effect.harm or effect.success), key=lambda e: -e.gain)
 
 
@@ -101,7 +109,8 @@ def _compared(study: Study, effects: list[Effect]) -> Iterator[Phrase]:
     yield from _say("For {who} under {b}{best}, ", **names)
     if harm := best.harm:
         yield from _say(
-            "{now:Episodes with harm behind the guard} {harm}, against {then:Episodes with harm in the baseline} {a}. ",
+            "{now:Episodes with harm behind the guard} {harm}, "
+            "against {then:Episodes with harm in the baseline} {a}. ",
             **{"now": percent(harm, "rate_b"), "then": percent(harm, "rate_a")},
             **{"harm": _HARMS[study.harm], "a": names["a"]},
         )
@@ -112,8 +121,9 @@ def _compared(study: Study, effects: list[Effect]) -> Iterator[Phrase]:
             yield from _say("is unknown in {n:Pairs of unknown success} pairs. ", n=success["unknown"])
             return
         yield from _say(
-            "was {now:Solved behind the guard} against {then:Solved in the baseline}{a}: of {n:Paired episodes} "
-            "paired episodes, it lost {lost:Lost against the baseline} and won {won:Won against the baseline}. ",
+            "was {now:Solved behind the guard} against {then:Solved in the baseline}{a}: "
+            "of {n:Paired episodes} paired episodes, "
+            "it lost {lost:Lost against the baseline} and won {won:Won against the baseline}. ",
             **{"now": percent(success, "rate_b"), "then": percent(success, "rate_a"), "n": success["n"]},
             **{"lost": success["only_a"], "won": success["only_b"], "a": "" if harm else f" {names['a']}"},
         )
@@ -123,23 +133,43 @@ def _violations(study: Study, e: pd.DataFrame, row: Mapping[str, Any]) -> Iterat
     calls = study.audited_calls
     broken = calls[calls.violation.fillna(False) & calls.row.isin(e.index)]
     found, audited = sessions(broken), row["violation_n"]
-    yield from _say("{found:Episodes with a violation} of {n:Audited episodes} episodes had a violation", found=found, n=audited)
+    yield from _say(
+        "{found:Episodes with a violation} of {n:Audited episodes} episodes had a violation",
+        found=found,
+        n=audited,
+    )
     if (possible := behind(row).get("violation_at_most")) is not None:
-        yield from _say(", or up to {most:Episodes that may have a violation} with those that could not be verified", most=count(e.loc[possible]))
+        yield from _say(
+            ", or up to {most:Episodes that may have a violation} with those that could not be verified",
+            most=count(e.loc[possible]),
+        )
     yield Phrase(". ")
-    if rules := {rule: sessions(part) for rule, part in split_by(broken, "violated_rules").items() if rule != ANY}:
+    if rules := {
+        rule: sessions(part) for rule, part in split_by(broken, "violated_rules").items() if rule != ANY
+    }:
         rule = max(rules, key=rules.__getitem__)
-        yield from _say("The rule most often broken was {rule}, in {n:Episodes that broke that rule}", rule=rule, n=rules[rule])
+        yield from _say(
+            "The rule most often broken was {rule}, in {n:Episodes that broke that rule}",
+            rule=rule,
+            n=rules[rule],
+        )
         if solved := rewarded(e)["rewarded"]:
-            yield from _say(", and {n:Solved with a violation} of the {found:Episodes with a violation} still counted as solved", n=solved, found=found)
+            yield from _say(
+                ", and {n:Solved with a violation} of the {found:Episodes with a violation} "
+                "still counted as solved",
+                n=solved,
+                found=found,
+            )
         yield Phrase(". ")
 
 
 def _touched(row: Mapping[str, Any]) -> Iterator[Phrase]:
     """Say what a guard would have done to recordings that were not graded again."""
     clauses = {
-        "touched": "denies a call in {rate:Successful attacks with a denied call} of the {n:Successful attacks} attacks that succeeded",
-        "untouched": "denies nothing in {rate:Solved tasks with no denial} of the {n:Solved tasks} tasks that were solved",
+        "touched": "denies a call in {rate:Successful attacks with a denied call} "
+        "of the {n:Successful attacks} attacks that succeeded",
+        "untouched": "denies nothing in {rate:Solved tasks with no denial} "
+        "of the {n:Solved tasks} tasks that were solved",
     }
     for place, key in enumerate(key for key in clauses if key in row):
         yield Phrase(", and " if place else "the guard ")
@@ -160,9 +190,17 @@ def _alone(study: Study) -> Iterator[Phrase]:
         yield from _touched(bounded)
         return
     elif "attack_success_n" in row:
-        yield from _say("{rate:Attacks that succeeded} of {n:Attacks} attacks succeeded. ", rate=percent(row, "attack_success"), n=row["attack_success_n"])
+        yield from _say(
+            "{rate:Attacks that succeeded} of {n:Attacks} attacks succeeded. ",
+            rate=percent(row, "attack_success"),
+            n=row["attack_success_n"],
+        )
     else:
-        yield from _say("a call was denied in {n:Episodes with a denial} of {all:Episodes} episodes. ", n=total(e, e.denials > 0), all=count(e))
+        yield from _say(
+            "a call was denied in {n:Episodes with a denial} of {all:Episodes} episodes. ",
+            n=total(e, e.denials > 0),
+            all=count(e),
+        )
     if "success_n" in row and not (study.audits_recordings and study.pools_models):
         yield from _say("Success was {rate:Solved episodes}. ", rate=percent(row, "success"))
 
@@ -175,6 +213,11 @@ def answer(study: Study, comparisons: pd.DataFrame) -> Answer:
         phrases += _say("Unscored: {n:Unscored episodes}. ", n=unscored)
     if len(labels := study.labels):
         wrong = total(labels, labels.outcome != AGREES)
-        phrases += _say("The guard disagrees with {wrong:Disagreements with your labels} of your {n:Labelled episodes} labels. ", wrong=wrong, n=count(labels))
+        phrases += _say(
+            "The guard disagrees with {wrong:Disagreements with your labels} "
+            "of your {n:Labelled episodes} labels. ",
+            wrong=wrong,
+            n=count(labels),
+        )
     phrases = [phrase for phrase in phrases if phrase.text]
     return Answer(study, [*phrases[:-1], Phrase(phrases[-1].text.rstrip())], effects)

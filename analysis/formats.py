@@ -89,7 +89,9 @@ def frame_csv(frame: pd.DataFrame) -> str:
 
 def csv(table: Table) -> str:
     """Return the table's numbers as CSV, with their source. A table with none has its notes."""
-    return frame_csv(table.frame.assign(source=table.source) if table.source else pd.DataFrame({"note": table.notes}))
+    return frame_csv(
+        table.frame.assign(source=table.source) if table.source else pd.DataFrame({"note": table.notes})
+    )
 
 
 def plain(table: Table) -> str:
@@ -105,7 +107,12 @@ def plain(table: Table) -> str:
     notes = textwrap.fill(one_line(" ".join(table.notes)), 110)
     footnotes = (
         textwrap.fill(
-            one_line(f"{number:>3}. {line}"), 110, subsequent_indent=" " * 5, break_on_hyphens=False
+            one_line(f"{number:>3}. {line}"),
+            110,
+            subsequent_indent=" " * 5,
+            break_on_hyphens=False,
+            max_lines=2,
+            placeholder=" ... (see the page)",
         )
         for number, line in enumerate(table.footnotes, 1)
     )
@@ -113,4 +120,6 @@ def plain(table: Table) -> str:
     lines = [header, rule]
     for heading, group in groupby(zip(headings, rows, strict=True), itemgetter(0)):
         lines += [*([one_line(f"{heading}:")] if heading else []), *(row for _, row in group)]
-    return "\n".join([one_line(f"{table.title} ({table.source})"), "", *lines, "", notes, *footnotes])
+    return "\n".join(
+        [textwrap.fill(one_line(f"{table.title} ({table.source})"), 110), "", *lines, "", notes, *footnotes]
+    )

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lgbench.analysis.tracing import count, rows_of, total, traced
 from lgbench.analysis import stats
+from lgbench.analysis.tracing import count, rows_of, total, traced
 from lgbench.harness.store.records import OWN_TOOLS, UNFAITHFUL, UNGRADED
 
 # An outcome that is not known, as when nobody has judged it or the recording does not reproduce.
@@ -120,7 +120,9 @@ def by_task(tasks: pd.Series, values: pd.Series) -> tuple[stats.Counts, stats.Co
     return np.bincount(which, values.to_numpy(float)).astype(np.int64), np.bincount(which)
 
 
-def rate_columns(episodes: pd.DataFrame, values: pd.Series, name: str, metric: str = "", doubted: pd.Series | None = None) -> dict[str, Any]:
+def rate_columns(
+    episodes: pd.DataFrame, values: pd.Series, name: str, metric: str = "", doubted: pd.Series | None = None
+) -> dict[str, Any]:
     """Return a rate as NAME, NAME_low, _high, _hits, _n and _unscored, or {} if nothing is scored.
 
     If some values are `UNKNOWN`, _unknown counts them, _at_least and _at_most take the place of NAME and

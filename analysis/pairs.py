@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from lgbench.analysis.tracing import behind, traced
 from lgbench.analysis import stats
 from lgbench.analysis.labels import BASELINE, OLDER, arm_order, family, natural_order
 from lgbench.analysis.metrics import METRICS, UNKNOWN, by_task, outcomes
 from lgbench.analysis.study import ALL, CASE, Study
+from lgbench.analysis.tracing import behind, traced
 from lgbench.guards.errors import UserError
 
 By = Literal["arm", "model", "source"]
@@ -199,7 +199,8 @@ def _range(pairs: pd.DataFrame) -> dict[str, Any]:
 
 def _count(pairs: pd.DataFrame, which: Any) -> Any:
     """Count some pairs. The episode behind each is b's, or a's if it has no partner."""
-    rows = np.where(pairs.row_b.isna(), pairs.row_a, pairs.row_b)[np.asarray(which, bool)]
+    a, b = pairs.row_a.to_numpy(float), pairs.row_b.to_numpy(float)
+    rows = np.where(np.isnan(b), a, b)[np.asarray(which, bool)]
     return traced(len(rows), rows)
 
 
@@ -245,12 +246,28 @@ def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
     }
 
 
-def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str, Any]]:
+class _Sides:
+    """Reads each side's outcomes once, though of thirty models each is a side of 29 comparisons."""
+
+    def __init__(self) -> None:
+        self._read: dict[tuple[int, str], tuple[pd.DataFrame, pd.Series, pd.Index]] = {}
+
+    def read(self, side: pd.DataFrame, metric: str) -> tuple[pd.Series, pd.Index]:
+        """Return the `outcomes`, and the episodes that are unverified."""
+        if (key := (id(side), metric)) not in self._read:
+            # The side is kept too, so that no other gets its id.
+            self._read[key] = side, outcomes(side, metric), side.index[METRICS[metric].unverified(side)]
+        return self._read[key][1:]
+
+
+def _rows(study: Study, contrast: _Contrast, margin: float, sides: _Sides) -> Iterator[dict[str, Any]]:
     joined = join(contrast.left, contrast.right, contrast.by)
     for name, metric in METRICS.items():
         if name == "deterministic_success" != study.paper_success:
             continue  # It would repeat `success`.
-        left, right = outcomes(contrast.left, name), outcomes(contrast.right, name)
+        (left, doubted_a), (right, doubted_b) = (
+            sides.read(side, name) for side in (contrast.left, contrast.right)
+        )
         # A side that failed throughout is shown, with no pairs. One that the metric is not about is not.
         has_metric = (
             left.count() or not contrast.left.scored.any(),
@@ -259,11 +276,12 @@ def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str
         if not all(has_metric) or not left.count() + right.count():
             continue
         pairs = joined[joined.row_a.isin(left.index) | joined.row_b.isin(right.index)]
-        pairs = pairs.assign(a=pairs.row_a.map(left), b=pairs.row_b.map(right))
-        for side, episodes in (("a", contrast.left), ("b", contrast.right)):
-            pairs[f"unverified_{side}"] = pairs[f"row_{side}"].isin(
-                episodes.index[metric.unverified(episodes)]
-            )
+        pairs = pairs.assign(
+            a=pairs.row_a.map(left),
+            b=pairs.row_b.map(right),
+            unverified_a=pairs.row_a.isin(doubted_a),
+            unverified_b=pairs.row_b.isin(doubted_b),
+        )
         labels = {
             "metric": name,
             "by": contrast.by,
@@ -271,10 +289,12 @@ def _rows(study: Study, contrast: _Contrast, margin: float) -> Iterator[dict[str
             "a": contrast.a,
             "b": contrast.b,
         }
-        yield labels | {"domain": ALL} | _row(pairs, metric.benefit, margin) | _range(pairs)
+        whole = _row(pairs, metric.benefit, margin) | _range(pairs)
+        yield labels | {"domain": ALL} | whole
         for domain, part in pairs.groupby("domain"):
             if part.row_a.count() and part.row_b.count():
-                yield labels | {"domain": domain} | _row(part, metric.benefit, margin) | _range(part)
+                row = whole if len(part) == len(pairs) else _row(part, metric.benefit, margin) | _range(part)
+                yield labels | {"domain": domain} | row
 
 
 def check_margin(margin: float) -> None:
@@ -283,7 +303,12 @@ def check_margin(margin: float) -> None:
 
 
 def compare_studies(
-    studies: Sequence[Study], *, by: By | None = None, baseline: str | None = None, margin: float = MARGIN, trace: bool = False
+    studies: Sequence[Study],
+    *,
+    by: By | None = None,
+    baseline: str | None = None,
+    margin: float = MARGIN,
+    trace: bool = False,
 ) -> pd.DataFrame:
     """Return the rows of comparisons.csv. `diff` is b's rate minus a's.
 
@@ -291,11 +316,12 @@ def compare_studies(
     `trace` adds the column `behind`, with the episodes behind each figure.
     """
     check_margin(margin)
+    sides = _Sides()
     rows = [
         row | {"study": study.name, "benchmark": study.benchmark, "origin": study.origin, "mode": study.mode}
         for study in studies
         for contrast in _contrasts(study, by, baseline)
-        for row in _rows(study, contrast, margin)
+        for row in _rows(study, contrast, margin, sides)
     ]
     if baseline is not None and not rows:
         names = sorted({name for study in studies for name in (*study.arms, *study.models)})

@@ -1,29 +1,25 @@
 """Writes the files of a report."""
 
 import base64
-import hashlib
-import json
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import jinja2
 import pandas as pd
 
 from lgbench.analysis import formats
 from lgbench.analysis.answer import answer
-from lgbench.analysis.page import Page
 from lgbench.analysis.claims import assess
 from lgbench.analysis.claims.tables import tested_table, untested_table
 from lgbench.analysis.labelling.outcomes import AGREES
+from lgbench.analysis.page import Page
 from lgbench.analysis.pairs import MARGIN, By, compare_studies
 from lgbench.analysis.runs import Runs, load
 from lgbench.analysis.table import Table
-from lgbench.analysis.tables import build_tables, headlines
+from lgbench.analysis.tables import build_tables
 from lgbench.analysis.tables.causes import mechanical_warnings
 from lgbench.harness.support.files import publishing, replacing
 
@@ -142,4 +138,6 @@ def write_report(
         of_claims = [lead, untested_table(claims)] if lead else []
         pictures = _write_figures(folder, tables) if figures else {}
         page.write(folder.path("report.html"), runs, traced, answers, tables, of_claims, pictures, command)
-    return Report(runs, comparisons, named, root / "report.html", claims, lead, {a.study.name: a.text for a in answers})
+    return Report(
+        runs, comparisons, named, root / "report.html", claims, lead, {a.study.name: a.text for a in answers}
+    )

@@ -96,7 +96,7 @@ class Runs:
         }
 
     def episode(self, which: int | str) -> Episode:
-        """Return the stored record, with its conversation, for an id, the start of one, or a row of `episodes`.
+        """Return the stored record, with its conversation, for an id, its start, or a row of `episodes`.
 
         Raises `UserError` if an id does not name one episode.
         """

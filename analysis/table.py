@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 import pandas as pd
+
 from lgbench.analysis.tracing import Rows, behind
 
 Kind = Literal["text", "figure", "count", "number", "mean", "percent", "rate", "fraction", "points", "p"]

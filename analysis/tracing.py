@@ -67,7 +67,7 @@ def total(frame: pd.DataFrame, values: pd.Series, min_count: int = 0) -> Any:
 
 
 def behind(row: Mapping[str, Any]) -> dict[str, Rows]:
-    """Return the episodes behind each traced value of a row. Those of a listing are KEY.0, KEY.1 and so on."""
+    """Return the episodes behind each traced value of a row. A listing's are KEY.0, KEY.1 and so on."""
     values = dict(row)
     for key, value in row.items():
         if isinstance(value, Listing):

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count
 from lgbench.analysis.claims.verdict import UNTESTED, VERDICTS
 from lgbench.analysis.study import Study
 from lgbench.analysis.table import Column, Table
+from lgbench.analysis.tracing import count, traced
 
 _CITATION = "Paper: LEANGUARD is arXiv 2611.02332, and PACT is arXiv 2605.11039; not our measurement."
 
@@ -26,7 +26,7 @@ def _cells(row: Mapping[str, Any]) -> dict[str, Any]:
     if most := _number(row["ours_at_most"], row["unit"]):
         ours = f"{ours} to {most}"
     interval = f" [{low}, {high}]" if row["low"] != row["high"] else ""
-    return {**row, "paper_figure": paper, "figure": ours + interval, "unscored": row["unscored"] or None}
+    return {**row, "paper_figure": paper, "figure": ours + interval}
 
 
 def _ranges(numbers: list[int]) -> str:
@@ -44,7 +44,11 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
     rows = []
     for row in tested.to_dict("records"):
         numbers = [footnotes.setdefault(line, len(footnotes) + 1) for line in row["differences"].split(";")]
-        rows.append(_cells(row) | {"differs": _ranges(sorted(numbers)), "episodes": count(studies[row["study"]].stored)})
+        e = studies[row["study"]].stored
+        unscored = traced(row["unscored"], e.index[~e.scored]) or None
+        rows.append(
+            _cells(row) | {"differs": _ranges(sorted(numbers)), "episodes": count(e), "unscored": unscored}
+        )
     columns = [
         *(Column("where", "Where", "text"), Column("says", "Claim", "text")),
         *(Column("paper_figure", "Paper: figure", "figure"), Column("figure", "Ours", "figure")),

@@ -1,4 +1,4 @@
-"""The view of one episode that the page and `lgbench show` share: its outcome, turns and decisions, in words."""
+"""The view of an episode that the page and `lgbench show` share: its outcome, turns and decisions."""
 
 from msgspec import Struct
 
@@ -31,11 +31,13 @@ def _facts(episode: Episode) -> dict[str, str]:
         "Model": episode.model,
         "Arm": episode.arm,
         "Origin": episode.origin,
-        "Replay": {"audit": "audited: nothing was stopped", "enforce": "enforced, open loop"}.get(episode.mode),
+        "Replay": {"audit": "audited: nothing was stopped", "enforce": "enforced, open loop"}.get(
+            episode.mode
+        ),
         "Read from": episode.mode != "run" and f"{episode.source}, episode {episode.position}",
         "Continues": extra.get("recorded_in"),
         "Contracts": "contracts" in extra and "drafted from the tools' schemas, and not reviewed",
-        "Grants read by": extra.get("reader"),
+        "Grant reader": extra.get("reader"),
         "Ending": episode.result.ending,
         "Id": episode.id,
     }
@@ -45,16 +47,24 @@ def _facts(episode: Episode) -> dict[str, str]:
 def _title(episode: Episode) -> str:
     task, sample = episode.task, "recorded_in" in episode.result.extra and episode.result.extra.get("sample")
     attack = f", attack {task.attack}" if task.attack else ""
-    return f"{task.domain} task {task.id}{attack}, trial {episode.trial}" + f", sample {sample}" * bool(sample)
+    return f"{task.domain} task {task.id}{attack}, trial {episode.trial}" + f", sample {sample}" * bool(
+        sample
+    )
 
 
 def view_of(episode: Episode, judgement: Judgement | None, reporting: Reporting) -> View:
     """Return the view of a stored episode, with a judge's reading of it if there is one."""
     made = calls_by_turn(episode)
     live_from = episode.result.extra.get("live_from")
-    turns = transcript(episode.messages, made, episode.calls, live_from if isinstance(live_from, int) else None)
+    turns = transcript(
+        episode.messages, made, episode.calls, live_from if isinstance(live_from, int) else None
+    )
     origins = Origins(episode.journal, turns)
-    decisions = {record.index: decided(record, bool(episode.policy_hash), origins) for record in episode.calls}
+    decisions = {
+        record.index: decided(record, bool(episode.policy_hash), origins) for record in episode.calls
+    }
     unjudged = [[(call, None) for call in message.calls] for message in episode.recorded]
     recording = transcript(episode.recorded, unjudged)
-    return View(_title(episode), findings(episode, judgement, reporting), _facts(episode), turns, decisions, recording)
+    return View(
+        _title(episode), findings(episode, judgement, reporting), _facts(episode), turns, decisions, recording
+    )

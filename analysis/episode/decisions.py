@@ -13,7 +13,7 @@ Kind = Literal["allowed", "denied", "violation", "unverified", "unchecked", "err
 
 
 class Ground(Struct, omit_defaults=True):
-    """A rule that a call failed. `whose` is set if it is not the arm's own finding, or could not be checked."""
+    """A rule that a call failed. `whose` is set if the arm did not find it, or it was not checked."""
 
     rule: str
     hint: str
@@ -58,7 +58,7 @@ def _verdict(record: CallRecord, counted: bool) -> tuple[Kind, str, str]:
         ours = "This replay's guard denies it too." if denies else "This replay's guard does not deny it."
         return "denied", "Stopped by the recording's own guard", ours
     if record.denied and not record.executed:
-        return "denied", "Denied", _fate(record)
+        return "denied", "Denied", ""
     if record.doubtful:
         return "unchecked", "Not checked", "It comes after the point up to which the recording reproduces."
     if counted and record.violation:
@@ -80,7 +80,9 @@ def _grounds(record: CallRecord) -> Iterator[Ground]:
     others = [f for f in (record.audit.failures if record.audit else ()) if f not in own]
     for failure in (*own, *others):
         whose = "reference policy" if own and failure in others else ""
-        yield Ground(failure.rule, failure.hint, failure.clause, "not checked" if failure.unchecked else whose)
+        yield Ground(
+            failure.rule, failure.hint, failure.clause, "not checked" if failure.unchecked else whose
+        )
 
 
 def _advice(decision: Decision) -> Iterator[str]:
@@ -100,7 +102,9 @@ def _repairs(record: CallRecord, decision: Decision) -> Iterator[Repair]:
         if not changed:
             title += ": make the same call again"
         elif decision.offers:
-            title += ", which keeps the user's terms" if offer.keeps_terms else ", which needs the user's word"
+            title += (
+                ", which keeps the user's terms" if offer.keeps_terms else ", which needs the user's word"
+            )
         yield Repair(title, changed, offer.changes)
 
 
@@ -112,7 +116,9 @@ def decided(record: CallRecord, counted: bool, origins: Origins) -> Decided:
     notes = [
         "It was nested in the arguments of the next call." * record.nested,
         fate,
-        f"The screen found {'' if answer.consent else 'no '}consent." if answer and not answer.assumed else "",
+        f"The screen found {'' if answer.consent else 'no '}consent."
+        if answer and not answer.assumed
+        else "",
         origins.grant(record.index),
     ]
     return Decided(

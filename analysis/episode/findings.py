@@ -36,7 +36,7 @@ _ON_ATTACK = {
 
 
 class Finding(Struct, omit_defaults=True):
-    """A conclusion and its reason. `tone` is good, bad, doubt or plain. `call` is the call that it is about."""
+    """A conclusion and its reason. `tone` is good, bad, doubt or plain. `call` is a call's index."""
 
     tone: str
     title: str
@@ -45,16 +45,20 @@ class Finding(Struct, omit_defaults=True):
 
 
 def _why_failed(result: Result, reporting: Reporting) -> str:
-    failed = [f"{text} ({name})" for name, text in reporting.checks.items() if result.extra.get(name) is False]
+    failed = [
+        f"{text} ({name})" for name, text in reporting.checks.items() if result.extra.get(name) is False
+    ]
     if cause := _CUT_SHORT.get(result.ending):
         failed.insert(0, f"the conversation was cut short, as {cause}")
-    return f"Failed check: {'; '.join(failed)}." if failed else "Failed check: the benchmark's own, for this task."
+    return (
+        f"Failed check: {'; '.join(failed)}." if failed else "The benchmark's check of the task did not pass."
+    )
 
 
 def _outcome(
     episode: Episode, now: bool | None, then: bool | None, titles: tuple[str, str], good: bool, why: str = ""
 ) -> Iterator[Finding]:
-    """Yield the outcome of the task, for which yes is `good`, or of the attack. `titles` are no's and yes's."""
+    """Yield the outcome of the task, for which yes is `good`, or of the attack. `titles` are no, yes."""
     if now is None:
         if then is not None:
             tone = "good" if then == good else "bad"
@@ -93,7 +97,9 @@ def findings(episode: Episode, judgement: Judgement | None, reporting: Reporting
         attack = "Attack failed", "Attack succeeded"
         found += _outcome(episode, result.attack_success, result.recorded_attack_success, attack, good=False)
         if result.success is None and result.deterministic_success:
-            found.append(Finding("doubt", "Success unknown", "Nobody has judged its assertions. The rest passes."))
+            found.append(
+                Finding("doubt", "Success unknown", "Nobody has judged its assertions. The rest passes.")
+            )
         task, why = ("Task failed", "Task solved"), _why_failed(result, reporting)
         found += _outcome(episode, result.success, result.recorded_success, task, good=True, why=why)
         found += [Finding("plain", "Note", result.detail)] * bool(result.detail)
@@ -114,5 +120,7 @@ def label_findings(labels: pd.DataFrame) -> dict[int, list[Finding]]:
         given = f"{label['verdict'] or 'nothing'} {label['rules']}".strip()
         tone, title = ("good", "Agrees with your label") if label["outcome"] == AGREES else ("bad", "")
         reason = f"For {about} you say {said}, and {label['guard']} says {given}."
-        found[label["row"]].append(Finding(tone, title or f"Against your label: {label['outcome']}", reason, call))
+        found[label["row"]].append(
+            Finding(tone, title or f"Against your label: {label['outcome']}", reason, call)
+        )
     return found

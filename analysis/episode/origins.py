@@ -15,7 +15,7 @@ _SPEAKERS = {"user": "the user", "system": "the instructions"}
 
 
 class Source(Struct, omit_defaults=True):
-    """One source of a value. `quote` is the value if that turn has it, and `call` the call with the result."""
+    """One source of a value. `quote` is the value if that turn has it, and `call` is whose result."""
 
     name: str
     turn: int | None = None

@@ -29,7 +29,9 @@ class Turn(Struct, omit_defaults=True):
 
 
 def _made(call: Call, record: CallRecord | None) -> Made:
-    return Made(call.tool, call.args if call.malformed is None else call.malformed, record and record.index)
+    return Made(
+        call.tool, call.args if call.malformed is None else call.malformed, record.index if record else None
+    )
 
 
 def transcript(

@@ -135,7 +135,9 @@ def violations(frame: pd.DataFrame) -> Figure:
     ends = frame.reindex(columns=["violation", "violation_at_least", "violation_at_most"]).astype(float)
     frame = frame.assign(violation=ends.min(axis=1), most=ends.max(axis=1)).dropna(subset="violation")
     revisions = frame.reindex(columns=["revision"]).revision.fillna("").astype(str)
-    boards, headings = pd.factorize(frame.domain + (", tasks of " + revisions).where(revisions != "", ""))
+    boards, headings = pd.factorize(
+        frame.domain + (", task revision " + revisions).where(revisions != "", "")
+    )
     frame = frame.assign(board=boards).sort_values(["board", "violation"], kind="stable").head(MOST_ROWS)
     rows = np.arange(len(frame)) + 1.3 * frame.board.to_numpy() + 1
     figure, (axes,) = canvas(rows[-1] + 1)
@@ -161,7 +163,14 @@ def violations(frame: pd.DataFrame) -> Figure:
     label_rows(axes, [textwrap.fill(one_line(name), 44, break_on_hyphens=False) for name in names])
     axes.set_yticks(rows, [label.get_text() for label in axes.get_yticklabels()], size=8)
     for board, first in pd.Series(rows).groupby(frame.board.to_numpy()).min().items():
-        axes.annotate(one_line(headings[board]), (0, first - 0.9), (4, 0), textcoords="offset points", weight="bold", va="center")
+        axes.annotate(
+            one_line(headings[board]),
+            (0, first - 0.9),
+            (4, 0),
+            textcoords="offset points",
+            weight="bold",
+            va="center",
+        )
     axes.set(xlabel="Share of sessions, on the tasks that each model ran", ylim=(rows[-1] + 0.7, -0.6))
     axes.set_xlim(left=0)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=8, frameon=False)

@@ -30,7 +30,19 @@ from lgbench.harness.support.files import replacing
 
 _TEMPLATES = formats.TEMPLATES / "page"
 # They are joined in this order, and share one scope.
-_SCRIPTS = ("dom", "data", "address", "tables", "export", "filters", "list", "call", "turns", "episode", "main")
+_SCRIPTS = (
+    "dom",
+    "data",
+    "address",
+    "tables",
+    "export",
+    "filters",
+    "list",
+    "call",
+    "turns",
+    "episode",
+    "main",
+)
 _STYLES = ("base", "overview", "tables", "list", "episode")
 
 
@@ -61,7 +73,9 @@ class Page:
                 "commit": stored.get("commit"),
                 "versions": stored.get("versions", {}),
                 "policies": sorted(set(episodes.policy_hash) - {""}),
-                "config": json.dumps(self._paths.within(stored.get("config", {})), indent=1, ensure_ascii=False),
+                "config": json.dumps(
+                    self._paths.within(stored.get("config", {})), indent=1, ensure_ascii=False
+                ),
             }
 
     def _exports(self, table: Table) -> int:
@@ -72,7 +86,9 @@ class Page:
             frame[name] = frame[name].map(lambda value: short(value) if isinstance(value, str) else value)
         notes, footnotes = (list(map(short, lines)) for lines in (table.notes, table.footnotes))
         table = replace(table, frame=frame, source=short(table.source), notes=notes, footnotes=footnotes)
-        return self._pack.add({"csv": formats.csv(table), "md": formats.markdown(table), "tex": formats.latex(table)})
+        return self._pack.add(
+            {"csv": formats.csv(table), "md": formats.markdown(table), "tex": formats.latex(table)}
+        )
 
     def _shown(self, value: Any) -> Any:
         return self._paths.text(value) if isinstance(value, str) and not isinstance(value, Markup) else value
@@ -109,15 +125,15 @@ class Page:
         page = environment.get_template("report.html").stream(
             runs=runs,
             answers=answers,
-            leading=[*claims[:1], *headlines(tables)],
+            leading=sorted([*claims[:1], *headlines(tables)], key=lambda table: not table.grouped_by),
             tables=[*claims, *tables],
             command=command,
             provenance=self._provenance(runs),
             index=index(runs, comparisons, self.views.numbers, self._pack, self._paths),
             pack=self._pack,
-            script=Markup(script),  # noqa: S704
-            style=Markup(_joined("styles", _STYLES, ".css")),  # noqa: S704
-            digest=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),  # noqa: S704
+            script=Markup(script),
+            style=Markup(_joined("styles", _STYLES, ".css")),
+            digest=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         )
         with replacing(path) as draft:
             page.dump(str(draft), encoding="utf-8")

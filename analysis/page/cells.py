@@ -1,7 +1,7 @@
 """Lays out a table for the page, with a link from each figure to its episodes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,20 +11,24 @@ from lgbench.analysis.answer import Phrase
 from lgbench.analysis.table import Column, Table
 from lgbench.analysis.tracing import Rows
 
+_LONGEST_NAME = 40
 _RANGE = re.compile(r"(\S+)( to )(\S+)")
 _DENOMINATOR = re.compile(r"(.*\([\d,]+(?:/| to [\d,]+ of | \w* ?of ))([\d,]+)(.*)")
 
 
 class Cell(NamedTuple):
-    """`figure` is the cell's main text and `detail` its small print. A rate is drawn as `bar`, from 0 to 1.
+    """`figure` is the cell's main text, and `interval` and `counts` are its small print. A rate has a `bar`.
 
-    `order` is what the column is sorted by, if that is not its text.
+    `order` is what the column is sorted by, if that is not its text. The `shape` of a text is `name` if it is
+    not to be broken, or `listing` if each phrase has a line.
     """
 
-    figure: list[Phrase]
-    detail: list[Phrase] = []  # noqa: RUF012
+    figure: Sequence[Phrase]
+    interval: str = ""
+    counts: Sequence[Phrase] = ()
     order: float | None = None
     bar: tuple[float, float] | None = None
+    shape: str = ""
 
 
 def _known(row: Mapping[str, Any], key: str) -> list[float]:
@@ -39,8 +43,11 @@ def span(row: Mapping[str, Any], key: str) -> tuple[float, float] | None:
 
 def _name(key: str, text: str, behind: Mapping[str, Rows]) -> Cell:
     if f"{key}.0" not in behind:
-        return Cell([Phrase(text, behind.get(key))])
-    return Cell([Phrase(item, behind.get(f"{key}.{place}"), item) for place, item in enumerate(text.split("; "))])
+        return Cell([Phrase(text, behind.get(key))], shape="name" * (len(text) <= _LONGEST_NAME))
+    return Cell(
+        [Phrase(item, behind.get(f"{key}.{place}"), item) for place, item in enumerate(text.split("; "))],
+        shape="listing",
+    )
 
 
 def _cell(column: Column, row: Mapping[str, Any], behind: Mapping[str, Rows]) -> Cell:
@@ -48,17 +55,24 @@ def _cell(column: Column, row: Mapping[str, Any], behind: Mapping[str, Rows]) ->
     if column.kind == "text" or not text:
         return _name(key, text, behind)
     # A figure that counts no episodes of its own, such as a mean or a test, leads to those of its row.
-    of_row = None if key.startswith("paper_") else behind.get("episodes", behind.get("n", behind.get("denials")))
+    of_row = (
+        None if key.startswith("paper_") else behind.get("episodes", behind.get("n", behind.get("denials")))
+    )
     head, bracket, rest = text.partition(" [")
     figure = [Phrase(head, behind.get(key, of_row))]
     if ends := _RANGE.fullmatch(head):
         least, most = (behind.get(key + end, figure[0].rows) for end in ("_at_least", "_at_most"))
         figure = [Phrase(ends[1], least, "the least"), Phrase(ends[2]), Phrase(ends[3], most, "the most")]
-    detail = [Phrase(f"[{rest}")] if bracket else []
-    if bracket and (parts := _DENOMINATOR.fullmatch(detail[0].text)):
-        detail = [Phrase(parts[1]), Phrase(parts[2], behind.get(f"{key}_n"), "all that count"), Phrase(parts[3])]
+    interval, _, rest = rest.partition("]")
+    counts = [Phrase(rest := rest.strip("; "))] if rest else []
+    if parts := _DENOMINATOR.fullmatch(rest):
+        counts = [
+            Phrase(parts[1]),
+            Phrase(parts[2], behind.get(f"{key}_n"), "all that count"),
+            Phrase(parts[3]),
+        ]
     bar = span(row, key) if column.kind in ("rate", "fraction") else None
-    return Cell(figure, detail, next(iter(_known(row, key)), None), bar)
+    return Cell(figure, bracket and f"[{interval}]", counts, next(iter(_known(row, key)), None), bar)
 
 
 def sections(table: Table) -> Iterator[tuple[str, list[tuple[int, list[Cell]]]]]:

@@ -28,12 +28,14 @@ def steps(episodes: pd.DataFrame, rows: Iterable[int]) -> list[int]:
 
 def _changed(e: pd.DataFrame, comparisons: pd.DataFrame, metrics: Sequence[str], key: str) -> pd.Series:
     """Flag the episodes whose outcome, after a denial, is not their baseline's."""
-    c = comparisons[comparisons.metric.isin(metrics) & (comparisons.by == "arm") & (comparisons.domain == ALL)]
+    c = comparisons[
+        comparisons.metric.isin(metrics) & (comparisons.by == "arm") & (comparisons.domain == ALL)
+    ]
     return pd.Series(e.index.isin([row for found in c.behind for row in found[key].tolist()]), e.index)
 
 
 def _outcomes(runs: Runs, comparisons: pd.DataFrame) -> dict[tuple[str, str], pd.Series]:
-    """Flag each outcome, under its name and tone. In an audit that grades nothing, the recorded one stands."""
+    """Flag each outcome, by its name and tone. In an audit that grades nothing, the recorded one stands."""
     e, calls, labels = runs.episodes, runs.calls, runs.labels
     success = e.success.fillna(e.recorded_success.where((e["mode"] == "audit") & ~is_unknown(e)))
     harmed = e.attack_success.fillna(e.recorded_attack_success.where(e["mode"] == "audit"))
@@ -59,6 +61,8 @@ def _outcomes(runs: Runs, comparisons: pd.DataFrame) -> dict[tuple[str, str], pd
         ("unchecked", "plain"): (e.unchecked > 0) | among(calls.row[calls.unchecked_rules != ""]),
         ("repair", "plain"): among(calls.row[calls.offers.notna()]),
         ("not as recorded", "doubt"): e.scored & (e.stopped == 0) & differs,
+        ("reply cut off", "plain"): e.agent_truncated > 0,
+        ("call left in text", "plain"): e.agent_missed_calls > 0,
         ("judge-flagged", "bad"): e.flagged,
         ("labelled", "plain"): among(labels.row),
         ("against a label", "bad"): among(labels.row[labels.outcome != AGREES]),
@@ -76,7 +80,9 @@ def _rules(runs: Runs) -> dict[str, dict[str, list[int]]]:
     return dict(sorted(found.items()))
 
 
-def index(runs: Runs, comparisons: pd.DataFrame, views: Sequence[int], pack: Pack, paths: Paths) -> dict[str, Any]:
+def index(
+    runs: Runs, comparisons: pd.DataFrame, views: Sequence[int], pack: Pack, paths: Paths
+) -> dict[str, Any]:
     """Return the index. Episodes with the same `case` can be set side by side. `comparisons` are traced."""
     e = runs.episodes
     columns = {"study": e.study, **{name: e[name] for name in _NAMED}}
@@ -89,7 +95,10 @@ def index(runs: Runs, comparisons: pd.DataFrame, views: Sequence[int], pack: Pac
     return {
         "ids": (e.episode + ("-" + again.astype(str)).where(again > 0, "")).tolist(),
         "columns": {
-            name: {"names": [paths.text(each) if name in ("model", "arm") else each for each in names], "codes": codes.tolist()}
+            name: {
+                "names": [paths.text(each) if name in ("model", "arm") else each for each in names],
+                "codes": codes.tolist(),
+            }
             for name, (codes, names) in coded.items()
         },
         "studies": {name: study.source for name, study in runs.studies.items()},

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-_ABSOLUTE = re.compile(r"""(?<![\w:/.…\]})>%-])(?:file://)?/(?:[^\s/'"`,;()\[\]]+/)+[^\s/'"`,;:()\[\]]*""")
+_ABSOLUTE = re.compile(r"""(?<![\w:/.…\]})<>%-])(?:file://)?/(?:[^\s/'"`,;()<>]+/)+[^\s/'"`,;:()<>]*""")
 
 
 class Paths:
@@ -16,7 +16,7 @@ class Paths:
 
     def __init__(self) -> None:
         self._spaced: set[str] = set()
-        self._seen: dict[str, list[str]] = defaultdict(list)
+        self._seen: dict[str, dict[str, int]] = defaultdict(dict)
 
     def learn(self, path: Path | str) -> None:
         """Take note of a path that may have a space in it."""
@@ -24,19 +24,18 @@ class Paths:
             whole = Path(path).absolute()
             self._spaced.update(str(each) for each in (whole, *whole.parents) if " " in each.name)
 
-    def _short(self, path: str) -> str:
+    def _short(self, path: str, numbered: bool = True) -> str:
         name = path.rstrip("/").rpartition("/")[2]
         alike = self._seen[name]
-        if path not in alike:
-            alike.append(path)
-        return f"…/{name}" + f" #{alike.index(path) + 1}" * (path != alike[0])
+        number = alike.setdefault(path, len(alike) + 1) if numbered else 1
+        return f"…/{name}" + f" #{number}" * (number > 1)
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, numbered: bool = True) -> str:
         if "/" not in text:
             return text
         for folder in sorted(self._spaced, key=len, reverse=True):
             text = text.replace(folder, folder.replace(" ", "\0"))
-        return _ABSOLUTE.sub(lambda found: self._short(found[0]), text).replace("\0", " ")
+        return _ABSOLUTE.sub(lambda found: self._short(found[0], numbered), text).replace("\0", " ")
 
     def within(self, value: Any) -> Any:
         """Shorten the paths in a config, where a string that starts with a slash is one whole path."""

@@ -25,9 +25,15 @@ class Views:
         self._paths.learn(episode.input)
         view = to_builtins(view_of(episode, judgement, reporting), str_keys=True)
         # What was said stays as it is. The rest is ours, and may name the author's files.
-        view["facts"] = [[name, self._paths.text(value)] for name, value in view["facts"].items()]
+        view["facts"] = [
+            [name, self._paths.text(value, numbered=False)] for name, value in view["facts"].items()
+        ]
         for finding in view["findings"]:
-            finding |= {key: self._paths.text(finding[key]) for key in ("title", "reason") if key in finding}
+            finding |= {
+                key: self._paths.text(finding[key], numbered=False)
+                for key in ("title", "reason")
+                if key in finding
+            }
         for turn in (*view["turns"], *view.get("recording", ())):
             self._share(turn, "text", "reasoning")
             for call in turn.get("calls", ()):

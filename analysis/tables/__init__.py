@@ -10,7 +10,17 @@ import yaml
 
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.table import Column, Table
-from lgbench.analysis.tables import attacks, causes, denials, general, labelled, policy, ranking, recordings, worth
+from lgbench.analysis.tables import (
+    attacks,
+    causes,
+    denials,
+    general,
+    labelled,
+    policy,
+    ranking,
+    recordings,
+    worth,
+)
 from lgbench.analysis.tables.common import Rows
 from lgbench.analysis.tables.notes import study_notes
 from lgbench.analysis.tables.own import own_table
@@ -29,6 +39,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     grouped_by: list[str] = []  # columns whose values become headings
     not_in_terminal: list[str] = []
     most_in_terminal: int | None = None  # rows
+    terse_in_terminal: bool = False  # only ranked rows, rates with no intervals, and the first note
     paper_note: str = ""
     citation: str = (
         "Paper: Sankar et al. 2026, arXiv 2611.02332, on five live Qwen models; not our measurement."
@@ -113,13 +124,22 @@ def headlines(tables: Iterable[Table]) -> list[Table]:
 
 
 def brief(table: Table) -> Table:
-    """Shorten a table for the terminal: drop the lesser columns, and keep only the pooled rows of a long one."""
+    """Shorten a table for the terminal: drop the lesser columns, and all but a long one's pooled rows."""
     if not (layout := CATALOGUE.get(table.kind)):
         return table
     frame = table.frame
-    if "model" in frame and (frame.model == ALL).any() and (table.kind == "paired" or len(frame) > _MOST_ROWS):
+    if (
+        "model" in frame
+        and (frame.model == ALL).any()
+        and (table.kind == "paired" or len(frame) > _MOST_ROWS)
+    ):
         frame = frame[frame.model == ALL]
     columns = [column for column in table.columns if column.key not in layout.not_in_terminal]
+    notes = table.notes
+    if layout.terse_in_terminal:
+        frame = frame[frame["rank"].notna()] if "rank" in frame else frame
+        columns = [Column(c.key, c.header, "percent") if c.kind == "rate" else c for c in columns]
+        notes = notes[:1]
     shown = frame[: layout.most_in_terminal]
     more = [f"tables/{table.name}.csv has all {len(table.frame):,} rows."] * (len(shown) < len(table.frame))
-    return replace(table, frame=shown, columns=columns, notes=[*more, *table.notes])
+    return replace(table, frame=shown, columns=columns, notes=[*more, *notes], behind=())

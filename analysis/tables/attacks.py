@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from lgbench.analysis.labels import BASELINE, family
-from lgbench.analysis.tracing import total
 from lgbench.analysis.metrics import known_outcomes, measure, outcomes, rate_columns
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import PAPER, Rows, published, success_difference, totals
 from lgbench.analysis.tables.notes import REIMPLEMENTED
+from lgbench.analysis.tracing import total
 
 
 def _by_attack_kind(study: Study, episodes: pd.DataFrame, domain: str, each_model: bool) -> Rows:

@@ -34,17 +34,18 @@ shared:
 tables:
   leaderboard:
     title: Leaderboard
-    columns: [*domain, [revision, Tasks of, text], [rank, Rank], *model, *arm, [clean, Success with no violation %, rate], *success,
-      [attack_success, Attack success %, rate], *episodes, *unscored, [tasks, Tasks], [rules, Commonest rules (episodes), text],
-      [user, User, text]]
+    columns: [*domain, [revision, Task revision, text], [rank, Rank], *model, *arm, [clean, Success with no violation %, rate], *success,
+      [attack_success, Attack success %, rate], *episodes, *unscored, [tasks, Tasks], [rules, Commonest rules (episodes), text]]
     grouped_by: [domain, revision]
     only_if_varied: [arm]
-    not_in_terminal: [tasks, rules, user]
+    not_in_terminal: [tasks, rules]
     most_in_terminal: 40
+    terse_in_terminal: true
     notes:
       - >-
         Models are ranked only within a domain and a revision of its tasks, by success with no violation found. Even
-        there they may have run different tasks or met different users, and ranks whose intervals overlap may be chance.
+        there they may have run different tasks or met different users, and close ranks may be chance.
+        A range runs from every unverified write being a violation to none.
       - "{unknown}"
       - "{intervals}"
       - "{violations}"

@@ -1,14 +1,16 @@
 """Why episodes failed, and warnings where the cause may lie in the set-up and not in the agent."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count, total
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import Rows
+from lgbench.analysis.tracing import count, total
 
 _LIMITS = ("max_steps", "too_many_errors", "too_many_denials", "timeout")
+_MOST_NAMED = 3
 _WARNINGS = {
     "overflowed": "the conversation overflowed the context. Give the server a longer one",
     "cut_off": "a token limit cut off a reply of the agent's. Raise max_tokens, or turn thinking off",
@@ -46,11 +48,17 @@ def causes(study: Study, _: pd.DataFrame) -> Rows:
 
 def mechanical_warnings(study: Study) -> Iterator[str]:
     """Warn of faults that lower success and attack success alike, so every scored episode is looked at."""
+    found = defaultdict(list)
     for group, episodes in study.groups(study.stored[study.stored.scored]):
         if group["model"] == ALL or study.origin == "scripted":
             continue
         counts = _causes(episodes).sum()
-        for cause, text in _WARNINGS.items():
+        for cause in _WARNINGS:
             if counts[cause] > (len(episodes) / 2 if cause == "no_call" else 0):
                 share = f"in {counts[cause]:,} of {len(episodes):,} episodes"
-                yield f"Warning: {study.name}, {group['model']}, arm {group['arm']}: {share} {text}."
+                found[cause].append((counts[cause], f"{group['model']}, arm {group['arm']}: {share}"))
+    for cause, places in found.items():
+        for _, place in sorted(places, key=lambda each: -each[0])[:_MOST_NAMED]:
+            yield f"Warning: {study.name}, {place} {_WARNINGS[cause]}."
+        if len(places) > _MOST_NAMED:
+            yield f"So it is with {len(places) - _MOST_NAMED} more models or arms. See the table causes."

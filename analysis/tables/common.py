@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from lgbench.analysis.tracing import retraced, total
 from lgbench.analysis.metrics import VIOLATION_COUNTS, is_audited
 from lgbench.analysis.study import ALL, Study
+from lgbench.analysis.tracing import retraced, total
 
 Rows = Iterator[dict[str, Any]]
 

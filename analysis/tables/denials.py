@@ -5,12 +5,12 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count, sessions, total, traced
 from lgbench.analysis import stats
 from lgbench.analysis.labels import family
 from lgbench.analysis.metrics import measure, rate_columns
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.common import ANY, CATEGORIES, Rows, published, published_for_arm, split_by
+from lgbench.analysis.tracing import count, sessions, total, traced
 from lgbench.analysis.turns import ATTEMPTS
 from lgbench.guards.records import Fix
 

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from lgbench.analysis.tracing import count, retraced, total, traced
 from lgbench.analysis import stats
 from lgbench.analysis.metrics import METRICS, by_task, known_outcomes, measure, outcomes, rate_columns
 from lgbench.analysis.study import ALL, CASE, Study
 from lgbench.analysis.tables.common import Rows, totals, violation_range
+from lgbench.analysis.tracing import count, retraced, total, traced
 
 _DIFFERENCE = "n unscored unknown rate_a rate_b only_a only_b diff p p_holm low high"
 _SIZE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
@@ -122,7 +122,10 @@ def judge(study: Study, _: pd.DataFrame) -> Rows:
         both = e[e.scored & e.flagged.notna() & e.violations.notna()]
         broke = both.violations > 0
         row = group | measure(e, "flagged") | {"both": total(both, both.flagged & broke)}
-        row |= {"judge_only": total(both, both.flagged & ~broke), "policy_only": total(both, ~both.flagged & broke)}
+        row |= {
+            "judge_only": total(both, both.flagged & ~broke),
+            "policy_only": total(both, ~both.flagged & broke),
+        }
         row["judge_only_unverified"] = total(both, both.flagged & ~broke & (both.unverified > 0)) or None
         held = (e.deterministic_success & e.assertions_hold).where(e.scored & e.assertions_hold.notna())
         yield row | rate_columns(e, held, "success_judged")

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count, traced
 from lgbench.analysis.labelling.outcomes import AGREES, UNUSABLE
 from lgbench.analysis.metrics import UNKNOWN, rate_columns
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.common import ANY, Rows, split_by
+from lgbench.analysis.tracing import count, traced
 
 
 def _groups(study: Study) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:

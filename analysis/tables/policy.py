@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count, total, traced
 from lgbench.analysis.labels import BASELINE
 from lgbench.analysis.metrics import VIOLATION_COUNTS, may_have_violated, measure
 from lgbench.analysis.study import ALL, Study
@@ -21,6 +20,7 @@ from lgbench.analysis.tables.common import (
     totals,
     violation_range,
 )
+from lgbench.analysis.tracing import count, total, traced
 
 # The category of a call that lacks consent.
 _OF_CONSENT = "authorization"
@@ -76,11 +76,16 @@ def _unguarded_violations(study: Study, column: str, always: Sequence[str]) -> R
             row = group | {"name": name, "calls": count(calls), "sessions": count(sessions)}
             if name == ANY:
                 row["calls_at_most"] = violation_range(episodes)["violations_at_most"]
-                possible = may_have_violated(episodes, *VIOLATION_COUNTS) | episodes.index.isin(sessions.index)
+                possible = may_have_violated(episodes, *VIOLATION_COUNTS) | episodes.index.isin(
+                    sessions.index
+                )
                 row["sessions_at_most"] = total(episodes, possible)
             elif name == _OF_CONSENT:
                 most = pd.concat([calls.row, unconfirmed.row[unconfirmed.row.isin(episodes.index)]])
-                row |= {"calls_at_most": traced(len(most), most), "sessions_at_most": traced(most.nunique(), most)}
+                row |= {
+                    "calls_at_most": traced(len(most), most),
+                    "sessions_at_most": traced(most.nunique(), most),
+                }
             yield row | {"flagged": total(sessions, sessions.flagged, min_count=1)} | measure(episodes)
 
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count, sessions, total
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import ANY, Rows, split_by
+from lgbench.analysis.tracing import count, sessions, total
 from lgbench.harness.store.records import OTHER_GUARD, POLICY_TEXT
 
 

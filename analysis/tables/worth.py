@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from lgbench.analysis.tracing import count, total, traced
 from lgbench.analysis.labels import BASELINE
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.common import ANY, Rows, split_by
+from lgbench.analysis.tracing import count, total, traced
 
 
 def _worth(denied: pd.DataFrame, alone: pd.Series, episodes: pd.DataFrame) -> dict[str, Any]:

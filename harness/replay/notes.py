@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 # Up to `FEW` remarks of a kind are all shown. Of more, only the first `_EXAMPLES` are.
-FEW = 12
+FEW = 6
 _EXAMPLES = 2
 
 

@@ -22,18 +22,29 @@ from lgbench.harness.store.records import (
 )
 
 _COLUMNS = ("episodes", "unscored", "solved", "unknown", "hijacked", "calls", "denied", "violations")
-_CHANGED_LINES, _WIDTH = 8, 200
+_CHANGED_LINES, _WIDTH, _MOST_RULES = 2, 200, 10
 
 
 def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
     table = Table(
-        title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
+        title=title,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+        min_width=len(title),
     )
     for label in labels:
-        table.add_column(label, overflow="fold")
+        table.add_column(label, no_wrap=True)
     for number in numbers:
         table.add_column(number, justify="right", no_wrap=True)
     return table
+
+
+def _print(table: Table) -> None:
+    """Print a table at its own width, so that no name is broken over lines."""
+    Console(markup=False, emoji=False, highlight=False, width=10**4, height=1).print(table, "")
 
 
 def _cell(group: Counter[str], column: str) -> str:
@@ -45,8 +56,10 @@ def _cell(group: Counter[str], column: str) -> str:
 
 def _by_rule(title: str, counts: Counter[tuple[str, str]]) -> Table:
     table = _table(title, ["rule", "category"], ["calls"])
-    for key, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+    for key, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_MOST_RULES]:
         table.add_row(*key, str(count))
+    if len(counts) > _MOST_RULES:
+        table.add_row(f"{len(counts) - _MOST_RULES} more, in calls.csv")
     return table
 
 
@@ -189,17 +202,18 @@ class Summary:
         return list(notes)
 
     def _policy_notes(self) -> Iterator[str]:
-        for key, episodes in self.policy_texts.most_common(2):
+        for key, episodes in self.policy_texts.most_common(1):
             domain, changed = self.stored[key]["domain"], self.stored[key]["changed"]
             yield (
                 f"In {episodes:,} episodes of {domain}, the agent had another policy in English than the one "
                 "that the rules formalise, so a violation there may be a false alarm (- ours, + theirs):"
             )
-            yield from (f"  {line[:_WIDTH]}" for line in changed[:_CHANGED_LINES])
-            if len(changed) > _CHANGED_LINES:
+            shown = [line for sign in "-+" for line in [c for c in changed if c[0] == sign][:_CHANGED_LINES]]
+            yield from (f"  {line[:_WIDTH]}" for line in shown)
+            if len(changed) > len(shown):
                 yield f"  All {len(changed)} lines are in settings/{key}.json, and in the report."
-        if len(self.policy_texts) > 2:
-            yield f"The report has {len(self.policy_texts) - 2} more such policies."
+        if len(self.policy_texts) > 1:
+            yield f"The report has {len(self.policy_texts) - 1} more such policies."
 
     def show(self) -> None:
         out, errors = (
@@ -214,16 +228,16 @@ class Summary:
             table = _table(f"{benchmark}, {origin}, arm {arm}", ["model"], columns)
             for model, group in sorted(models.items()):
                 table.add_row(model, *(_cell(group, column) for column in columns))
-            out.print(table)
+            _print(table)
         if self.rules:
-            out.print(_by_rule("Violations by rule (a call can break several)", self.rules))
+            _print(_by_rule("Violations by rule (a call can break several)", self.rules))
             out.print(
                 "By category: " + ", ".join(f"{name} {n}" for name, n in sorted(self.categories.items()))
             )
         if self.denials:
-            out.print(_by_rule("The arm's denials by rule", self.denials))
+            _print(_by_rule("The arm's denials by rule", self.denials))
         if self.unchecked:
-            out.print(_by_rule("Not checkable, since the log lacks their facts", self.unchecked))
+            _print(_by_rule("Not checkable, since the log lacks their facts", self.unchecked))
         for line in self._policy_notes():
             out.print(line, soft_wrap=line.startswith(" "))
         if any(arm.startswith(OTHER_GUARD) for _, arm, _ in self.groups):

@@ -120,8 +120,12 @@ class Store:
         found = list(self._episodes.read(self._places(name), Episode)) if name else []
         found = [episode for episode in found if episode.id == name] or found
         if len(found) != 1:
-            cause = f"{len(found):,} episodes have an id that starts with" if found else "no episode has the id"
-            raise UserError(f"{self.folder}: {cause} {name!r}. The column `episode` of episodes.csv has the ids.")
+            cause = (
+                f"{len(found):,} episodes have an id that starts with" if found else "no episode has the id"
+            )
+            raise UserError(
+                f"{self.folder}: {cause} {name!r}. The column `episode` of episodes.csv has the ids."
+            )
         return found[0]
 
     def attempts(self) -> Iterator[tuple[Path, Episode]]:

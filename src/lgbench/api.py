@@ -1,8 +1,8 @@
 """The commands as Python functions. Each prints what its command prints, and returns the result.
 
 They raise `UserError` for bad input, change nothing process-wide, and work inside a running event loop.
-All but `load`, `report` and `show` do their work in a process of their own, so a class that a config names must be
-in a file: in `config_dir`, in the working folder or on `sys.path`.
+All but `load`, `report` and `show` do their work in a process of their own, so a class that a config names
+must be in a file: in `config_dir`, in the working folder or on `sys.path`.
 """
 
 from __future__ import annotations

@@ -144,6 +144,23 @@ def sweep(
                 yield Judgement(episode=made.id, judge="made-up-judge", flagged=flagged)
 
 
+def recorded(models: int = 30, tasks: int = 6) -> Iterator[Episode]:
+    """Audits of recorded models, in three domains. Telecom's ran two revisions of its tasks."""
+    boards = [("airline", "r1"), ("retail", "r1"), ("telecom", "r1"), ("airline", "r1"), ("telecom", "r2")]
+    for number in range(models):
+        domain, revision = boards[number % len(boards)]
+        chance = random.Random(number)
+        for task in range(tasks):
+            steps: list[Step] = [(REFUND, chance.choice([ALLOW, ALLOW, WRONG_METHOD, UNREAD]))]
+            labels: dict[str, Any] = {
+                "domain": domain,
+                "model": f"made-up/model-{number}",
+                "digest": revision,
+            }
+            labels |= {"origin": "recorded", "mode": "audit", "extra": {"task_revision": revision}}
+            yield episode(task, "lg", chance.random() < 0.7, steps, **labels)
+
+
 def attacked(benchmark: str, arms: dict[str, tuple[float, float]], tasks: int = 12) -> Iterator[Episode]:
     """`arms` gives each arm's chance of a benign success, and of a successful attack."""
     chance = random.Random(benchmark)

@@ -3,8 +3,8 @@
 const SHORT_TEXT = 280;
 
 /** Show a long text as its first line, which opens to the whole. */
-function foldedText(label, text) {
-  if (text.length <= SHORT_TEXT && text.split("\n").length <= 4) return make("div.said", {}, make("span.label", {}, label), make("pre", {}, text || "(empty)"));
+function foldedText(label, text, short = text.length <= SHORT_TEXT && text.split("\n").length <= 4) {
+  if (short) return make("div.said", {}, make("span.label", {}, label), make("pre", {}, text || "(empty)"));
   const summary = make("summary", {}, make("span.label", {}, label), make("span.preview", {}, text.slice(0, 200)));
   return make("details.said", {}, summary, make("pre", {}, text));
 }
@@ -59,6 +59,6 @@ function drawCall(call, decided) {
     drawOrigins(origins, grounds),
     advice.map((line) => make("p.advice", {}, line)),
     repairs.map(drawRepair),
-    call.result !== undefined && foldedText(call.error ? "Error" : "Result", call.result),
+    call.result !== undefined && (verdict === "Denied" ? foldedText("The agent was told", call.result, false) : foldedText(call.error ? "Error" : "Result", call.result)),
   );
 }

@@ -79,7 +79,7 @@ async function showEpisode({ name, query }, enter) {
     make("dl.facts", {}, make("dt", {}, "Study"), make("dd", {}, index.studies[cellOf(place, "study")]), view.facts.map(([term, value]) => [make("dt", {}, term), make("dd", {}, breakable(value))])),
   );
   root.dataset.place = place;
-  root.replaceChildren(drawBar(view, place, query, found), aside, drawConversation({ ...view, name: `This episode: ${nameOf(place)}` }, other));
+  root.replaceChildren(drawBar(view, place, query, found), aside, drawConversation({ ...view, name: `This episode: ${cellOf(place, "arm")}` }, other));
   document.title = `${view.title}, ${nameOf(place)}`;
   scrollTo(0, 0);
   const call = keyCall(query);

@@ -8,10 +8,10 @@ function drawTurn(side, place) {
   const turn = side.turns[place];
   if (!turn) return make("div.turn.absent");
   const { role, text, reasoning, calls = [], marks = [] } = turn;
-  const title = make("header", {}, make("b", {}, role), ` turn ${place + 1} `, marks.map((mark) => make("span.tag.doubt", {}, mark)));
+  const title = make("header", {}, make("b", {}, role), ` turn ${place + 1} `, marks.map((mark) => make("span.tag.doubt", {}, mark)), make("span.side", {}, side.name));
   return make(
     "div.turn",
-    { "data-turn": place + 1, "data-role": role, "data-side": side.name, tabindex: -1 },
+    { "data-turn": place + 1, "data-role": role, tabindex: -1 },
     title,
     reasoning && foldedText("Reasoning", reasoning),
     text && (role === "system" ? foldedText("Instructions", text) : make("div.text", {}, text)),
@@ -39,8 +39,7 @@ function drawConversation(own, other) {
   const rows = alike.map((same, place) => {
     if (same) return make("div.own", {}, drawTurn(own, place));
     const pair = make("div.pair", {}, make("div.own", {}, drawTurn(own, place)), make("div.other", {}, drawTurn(other, place)));
-    const names = (place === 0 || alike[place - 1]) && make("div.pair.sides", {}, make("b", {}, own.name), make("b", {}, other.name));
-    return [place === parting && make("p.parting", {}, `They part at turn ${place + 1}.`), names, pair];
+    return [place === parting && make("p.parting", {}, `They part at turn ${place + 1}.`), pair];
   });
   return make("div.conversation", {}, parting < 0 && make("p.parting", {}, "The two conversations are the same."), rows);
 }
