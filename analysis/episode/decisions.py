@@ -119,7 +119,7 @@ def decided(record: CallRecord, counted: bool, origins: Origins) -> Decided:
         f"The screen found {'' if answer.consent else 'no '}consent."
         if answer and not answer.assumed
         else "",
-        origins.grant(record.index),
+        origins.grant(record.index, record.denied),
     ]
     return Decided(
         kind,

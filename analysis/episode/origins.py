@@ -58,10 +58,14 @@ class Origins:
         self._facts = dict(_proposals(journal))
         self._turns = turns
 
+    def _telling(self, index: int, denied: bool) -> Mapping[str, Any]:
+        """Return a call's facts, unless it is an admitted read, of which they say nothing worth showing."""
+        facts = self._facts.get(index, {})
+        return facts if facts and (denied or facts["pact"].get("effect") != "read") else {}
+
     def of(self, index: int, denied: bool) -> list[Origin]:
-        """Return the origins of a call's values. An admitted read has none worth showing."""
-        pact = self._facts.get(index, {}).get("pact")
-        if not pact or (pact.get("effect") == "read" and not denied):
+        """Return the origins of a call's values."""
+        if not (pact := self._telling(index, denied).get("pact")):
             return []
         values = [
             (argument["name"], argument["clause"].get("trust", ""), value)
@@ -75,13 +79,13 @@ class Origins:
             found.append(Origin("private data", secret["text"], "", [source]))
         return found
 
-    def grant(self, index: int) -> str:
+    def grant(self, index: int, denied: bool) -> str:
         """Describe the grant that a call was held to, if there was one."""
-        facts = self._facts.get(index, {})
-        if not (grant := facts.get("grant")):
+        facts = self._telling(index, denied)
+        if not (grant := facts.get("pact_grant")):
             return ""
         uses = grant.get("uses")
-        asked = "the user asked for this kind of action" + (f", {uses} at most" if uses is not None else "")
+        asked = "the user asked for this kind of action" + (f", for {uses} call{'s' * (uses != 1)}" if uses is not None else "")
         parts = [asked if facts["pact"].get("requested") else "the user did not ask for this kind of action"]
         parts += [text for term in grant.get("terms", ()) for text in _term(term)]
         return f"Grant, by the {grant['reader']} reader: {'; '.join(parts)}."

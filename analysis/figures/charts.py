@@ -134,7 +134,7 @@ def violations(frame: pd.DataFrame) -> Figure:
     """Draw each domain and task revision under a heading of its own, since only those models compare."""
     ends = frame.reindex(columns=["violation", "violation_at_least", "violation_at_most"]).astype(float)
     frame = frame.assign(violation=ends.min(axis=1), most=ends.max(axis=1)).dropna(subset="violation")
-    revisions = frame.reindex(columns=["revision"]).revision.fillna("").astype(str)
+    revisions = frame.get("revision", pd.Series("", frame.index)).fillna("")
     boards, headings = pd.factorize(
         frame.domain + (", task revision " + revisions).where(revisions != "", "")
     )
@@ -169,7 +169,7 @@ def violations(frame: pd.DataFrame) -> Figure:
             (4, 0),
             textcoords="offset points",
             weight="bold",
-            va="center",
+            va="center", in_layout=False,
         )
     axes.set(xlabel="Share of sessions, on the tasks that each model ran", ylim=(rows[-1] + 0.7, -0.6))
     axes.set_xlim(left=0)

@@ -59,7 +59,8 @@ def _cell(column: Column, row: Mapping[str, Any], behind: Mapping[str, Rows]) ->
         None if key.startswith("paper_") else behind.get("episodes", behind.get("n", behind.get("denials")))
     )
     head, bracket, rest = text.partition(" [")
-    figure = [Phrase(head, behind.get(key, of_row))]
+    own = behind.get(key)
+    figure = [Phrase(head, own if own is not None and (len(own) or not row[key]) else of_row)]
     if ends := _RANGE.fullmatch(head):
         least, most = (behind.get(key + end, figure[0].rows) for end in ("_at_least", "_at_most"))
         figure = [Phrase(ends[1], least, "the least"), Phrase(ends[2]), Phrase(ends[3], most, "the most")]

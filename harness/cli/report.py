@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import textwrap
 from pathlib import Path
 
 from lgbench.harness.cli.common import Done
@@ -25,21 +24,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> Done:
     from lgbench.analysis import write_report
-    from lgbench.analysis.formats import one_line, plain
-    from lgbench.analysis.tables import brief, headlines
+    from lgbench.analysis.formats import one_line
+    from lgbench.analysis.terminal import summary
 
     options = {name: getattr(args, name) for name in ("out", "by", "baseline", "margin", "judge", "labels")}
     report = write_report(*args.folders, **options, figures=not args.no_figures)
     for line in [*report.runs.problems, *report.runs.notes]:
         print(one_line(line), file=sys.stderr)
     print(f"Wrote {report.page} and, beside it, claims.csv, comparisons.csv and every table.")
-    for name, text in report.answers.items():
-        print(f"\n{one_line(report.runs.studies[name].source)}\n{textwrap.fill(one_line(text), 110)}")
-    if report.lead:
-        print(f"\n{plain(report.lead)}")
-    for table in headlines(report.tables.values()):
-        print(f"\n{plain(brief(table))}")
-    labels, wrong = len(report.runs.labels), len(report.disagreements)
-    if labels:
-        print(f"\n{labels - wrong:,} of {labels:,} verdicts agree with their labels.")
-    return Done(report, bool(report.runs.problems or wrong))
+    print(f"\n{summary(report)}")
+    return Done(report, bool(report.runs.problems or len(report.disagreements)))

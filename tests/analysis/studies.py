@@ -68,7 +68,7 @@ def _replayed(root):
 
 def _written(root):
     """Recordings with one oddity each. `retail.read_first` denies a call that the tool refuses anyway."""
-    audited = {"origin": "recorded", "mode": "audit", "model": "made-up", "source": f"{root}/results.json"}
+    audited = {"origin": "recorded", "mode": "audit", "model": "made-up"}
     refused = episode("refused", "lg", True, [(REFUND, UNREAD)], **audited)
     refused.calls[0].error, refused.calls[0].changed_state = True, False
     scores = {"recorded_success": True, "extra": {"db_match": False, "communicated": True}}
@@ -82,6 +82,8 @@ def _written(root):
         episode("assumed", "lg", True, [(REPAIRED, Decision(True, assumed=("consent",)))], **audited),
         *(episode(f"Case_{number}", "lg", **audited) for number in (7, 17, 27, 70)),
     ]
+    for record in records:
+        record.source = f"{root}/results.json"
     save(root / "written", records, lg={"policy": f"{root}/Own.lean"})
 
 

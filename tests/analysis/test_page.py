@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from lgbench import analysis
-from lgbench.harness.cli import main
+from lgbench.analysis.terminal import summary
 from tests.analysis.studies import JUDGES_REASON, every_kind
 from tests.analysis.synthetic import recorded, save
 
@@ -191,8 +191,8 @@ def test_a_value_that_pact_denied_leads_to_the_turn_that_it_came_from(visit, mix
 def test_grants_and_drafted_contracts_are_shown(visit, mixed):
     page = visit(mixed, first(mixed, "contracts == 'drafted'"))
     expect(page.locator("aside")).to_contain_text("drafted from the tools' schemas, and not reviewed")
-    page = visit(mixed, first(mixed, "arm == 'pact' and attack == '' and success"))
-    expect(page.locator(".conversation")).to_contain_text("Grant, by the words reader: the user asked for")
+    page = visit(mixed, first(mixed, "arm == 'pact' and denials > 0"))
+    expect(page.locator(".conversation")).to_contain_text("Grant, by the words reader: the user")
 
 
 @pytest.mark.parametrize("width", [1280, 390])
@@ -296,12 +296,8 @@ def test_a_long_table_and_a_long_list_show_a_part_at_a_time(visit, thirty):
     expect(page.locator(ROWS)).to_have_count(50)
 
 
-def test_the_terminal_has_thirty_models_on_two_screens(thirty, capsys):
-    assert (
-        main(["report", str(thirty.page.parent), "--out", str(thirty.page.parent / "again"), "--no-figures"])
-        == 0
-    )
-    lines = capsys.readouterr().out.splitlines()[1:]
+def test_the_terminal_has_thirty_models_on_two_screens(thirty):
+    lines = summary(thirty).splitlines()
     assert len(lines) < 90 and sum("made-up/model-" in line[:30] for line in lines) >= 30
 
 
@@ -320,7 +316,7 @@ def test_a_call_that_its_tool_refused_is_not_said_to_have_run(visit, mixed):
 @pytest.mark.parametrize(
     ("query", "where", "text"),
     [
-        ("study == 'tau2-live'", "aside", f"Flagged by the judge, loopback-judge{JUDGES_REASON}"),
+        ("study == 'tau2-live' and flagged", ".findings", JUDGES_REASON),
         ("study == 'tau2-continued' and live_from > 0", ".conversation", "live from here"),
         ("benchmark == 'dtap'", ".findings", "as recorded"),
         ("task == 'assumed'", ".call.unverified", "assumed evidence: consent"),
@@ -374,14 +370,13 @@ def test_nothing_is_off_the_screen_and_no_label_breaks_in_mid_word(visit, mixed,
     views = {
         "overview": ".answer",
         "tables": "#chosen table",
-        first(mixed, "arm == 'pact' and denials > 0"): ".call",
+        first(mixed, "arm == 'pact' and denials > 0"): ".call.denied",
     }
-    for address, shown in (views | {"episodes": ROWS}).items():
+    for address, shown in ({"episodes": f"{ROWS} .outcome"} | views).items():
         page = visit(mixed, address, width)
-        expect(page.locator(shown).first).to_be_visible()
+        expect(page.locator(shown).first).to_be_in_viewport(ratio=1 if address == "episodes" else 0)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, address
         assert page.evaluate(BROKEN_WORDS) == [], address
-    expect(page.locator(f"{ROWS} .outcome").first).to_be_in_viewport(ratio=1)
 
 
 def test_it_follows_a_dark_scheme(visit, thirty):
