@@ -119,6 +119,7 @@ def decided(record: CallRecord, counted: bool, origins: Origins) -> Decided:
         f"The screen found {'' if answer.consent else 'no '}consent."
         if answer and not answer.assumed
         else "",
+        f"Its reason: {answer.reason.rstrip('.')}." if answer and answer.reason else "",
         origins.grant(record.index, record.denied),
     ]
     return Decided(

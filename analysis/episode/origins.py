@@ -85,7 +85,9 @@ class Origins:
         if not (grant := facts.get("pact_grant")):
             return ""
         uses = grant.get("uses")
-        asked = "the user asked for this kind of action" + (f", for {uses} call{'s' * (uses != 1)}" if uses is not None else "")
+        asked = "the user asked for this kind of action" + (
+            f", for {uses} call{'s' * (uses != 1)}" if uses is not None else ""
+        )
         parts = [asked if facts["pact"].get("requested") else "the user did not ask for this kind of action"]
         parts += [text for term in grant.get("terms", ()) for text in _term(term)]
         return f"Grant, by the {grant['reader']} reader: {'; '.join(parts)}."

@@ -160,7 +160,7 @@ def violations(frame: pd.DataFrame) -> Figure:
     beside.set_ticks(rows, counts, size=8)
     beside.tick_params(length=0)
     names = frame.model if frame.arm.nunique() == 1 else frame.model + ", " + frame.arm
-    label_rows(axes, [textwrap.fill(one_line(name), 44, break_on_hyphens=False) for name in names])
+    label_rows(axes, [textwrap.fill(one_line(name), 56) for name in names])
     axes.set_yticks(rows, [label.get_text() for label in axes.get_yticklabels()], size=8)
     for board, first in pd.Series(rows).groupby(frame.board.to_numpy()).min().items():
         axes.annotate(
@@ -169,7 +169,8 @@ def violations(frame: pd.DataFrame) -> Figure:
             (4, 0),
             textcoords="offset points",
             weight="bold",
-            va="center", in_layout=False,
+            va="center",
+            in_layout=False,
         )
     axes.set(xlabel="Share of sessions, on the tasks that each model ran", ylim=(rows[-1] + 0.7, -0.6))
     axes.set_xlim(left=0)

@@ -13,7 +13,7 @@ from lgbench.analysis.tracing import Rows
 
 _LONGEST_NAME = 40
 _RANGE = re.compile(r"(\S+)( to )(\S+)")
-_DENOMINATOR = re.compile(r"(.*\([\d,]+(?:/| to [\d,]+ of | \w* ?of ))([\d,]+)(.*)")
+_FRACTION = re.compile(r"\(([\d,]+)(/| to [\d,]+ of )([\d,]*\d)(.*)")
 
 
 class Cell(NamedTuple):
@@ -66,12 +66,12 @@ def _cell(column: Column, row: Mapping[str, Any], behind: Mapping[str, Rows]) ->
         figure = [Phrase(ends[1], least, "the least"), Phrase(ends[2]), Phrase(ends[3], most, "the most")]
     interval, _, rest = rest.partition("]")
     counts = [Phrase(rest := rest.strip("; "))] if rest else []
-    if parts := _DENOMINATOR.fullmatch(rest):
-        counts = [
-            Phrase(parts[1]),
-            Phrase(parts[2], behind.get(f"{key}_n"), "all that count"),
-            Phrase(parts[3]),
-        ]
+    if parts := _FRACTION.fullmatch(rest):
+        counted, every = (
+            Phrase(parts[1], figure[0].rows),
+            Phrase(parts[3], behind.get(f"{key}_n"), "all that count"),
+        )
+        counts = [Phrase("("), counted, Phrase(parts[2]), every, Phrase(parts[4])]
     bar = span(row, key) if column.kind in ("rate", "fraction") else None
     return Cell(figure, bracket and f"[{interval}]", counts, next(iter(_known(row, key)), None), bar)
 
