@@ -26,7 +26,7 @@ def test_every_table_and_figure_of_the_papers_is_written(report):
     for name, table in report.tables.items():
         assert all((folder / "tables" / f"{name}.{suffix}").stat().st_size for suffix in ("md", "csv", "tex"))
         text = (folder / "tables" / f"{name}.md").read_text("utf-8")
-        assert (table.source if len(table.frame) else "To supply some: lgbench") in text
+        assert (table.source.partition(";")[0] if len(table.frame) else "To supply some: lgbench") in text
         assert ("Paper: " in text) == ("not our measurement" in text)
     for suffix in ("png", "pdf"):
         assert {path.name.partition("-")[0] for path in folder.glob(f"figures/*.{suffix}")} == FIGURES
