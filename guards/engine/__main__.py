@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from lgbench.guards.engine import build, client, names
+from lgbench.guards.engine import build, client, names, vacuous
 from lgbench.guards.engine.audit import AXIOMS, audit
 from lgbench.guards.engine.toolchain import PROJECT
 from lgbench.guards.errors import UserError
@@ -17,7 +17,8 @@ def _audit() -> str:
     faults = report.faults + [
         f"{used.policy}: {fault}"
         for used in shipped
-        for fault in names.undeclared(client.shared().describe(used.policy), used)
+        for find in (names.undeclared, vacuous.faults)
+        for fault in find(client.shared().describe(used.policy), used)
     ]
     if faults:
         raise UserError("\n".join(["The audit failed.", *dict.fromkeys(faults)]))

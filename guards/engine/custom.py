@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from lgbench.guards.engine import build, names, schemas, toolchain, versions
+from lgbench.guards.engine import build, names, schemas, toolchain, vacuous, versions
 from lgbench.guards.engine.advice import advised
 from lgbench.guards.engine.protocol import Policy
 from lgbench.guards.errors import UserError
@@ -54,12 +54,13 @@ class PolicyFile:
         return self._cached()[0]
 
     def check(self, policy: Policy, real: Mapping[str, ToolSpec]) -> None:
-        """Raise `UserError` if its policy uses an undeclared name, or misdescribes a real tool."""
+        """Raise `UserError` for an undeclared name, a vacuous condition or a misdescribed real tool."""
         faults = list(schemas.mismatches(policy, real))
         is_open = policy.other_tools or any(tool.parameters is None for tool in policy.tools)
         if (real and is_open) or self.digest not in _sound:
             used = msgspec.json.decode(self._cached()[1].read_bytes(), type=names.Names)
             faults += names.undeclared(policy, names.written_in(self.text, used), real)
+            faults += vacuous.faults(policy, used)
         if faults:
             raise UserError("\n".join(f"{self.path}: {fault}" for fault in dict.fromkeys(faults)))
         _sound.add(self.digest)

@@ -49,9 +49,12 @@ class Removal(msgspec.Struct, frozen=True):
 
 
 class Names(msgspec.Struct, frozen=True):
+    """What a policy mentions. `keyless` are its tools that have no `resource`."""
+
     policy: str
     mentions: tuple[Mention, ...]
     removals: tuple[Removal, ...]
+    keyless: tuple[str, ...]
 
 
 def find(project: Path, module: str, policies: str) -> list[Names]:
@@ -142,7 +145,7 @@ def undeclared(policy: Policy, names: Names, real: Mapping[str, ToolSpec] = {}) 
     faults = {
         (mention.place, mention.path, mention.text): f"{mention.place}: {fault}"
         for mention in (*headings, *names.mentions)
-        if (fault := _fault(mention, _schemas(policy, mention, real)))
+        if mention.path[0] in _PARTS and (fault := _fault(mention, _schemas(policy, mention, real)))
     }
     yield from faults.values()
     for removal in names.removals:

@@ -38,6 +38,14 @@ def ofTool (listed : Bool) (tool : List (Name × Expr)) : TraceM (List Json) := 
   let mentions := (← traceAll terms.toArray).mentions
   return mentions.map (if listed then (·.toJson s!"tool {name}" [name]) else (·.toJson "otherTools" none))
 
+/-- The tool's name, if its `resource` is left at the default. -/
+def keyless (tool : List (Name × Expr)) : CoreM (List String) := do
+  let .ok (.lam _ _ body _) := Kernel.whnf (← getEnv) {} (field tool `resource) | return []
+  if body.hasLooseBVars then return []
+  let some (``Check.ok, #[value]) ← constructor? body | return []
+  let some (``Value.null, _) ← constructor? value | return []
+  texts (field tool `name)
+
 def ids (policy : Expr) : CoreM (List String) := do
   (← parts "rules" (mkApp (mkConst ``Policy.rules) policy)).flatMapM (texts <| field · `id)
 
@@ -59,10 +67,11 @@ def removals (module : Name) : CoreM (Array Json) := do
 
 def ofPolicy (policy : Expr) (removals : Array Json) : TraceM Json := do
   let some fields ← fields? policy | throwError "the policy cannot be evaluated. Define it without `partial`"
-  let mentions := (← (← parts "rules" (field fields `rules)).flatMapM ofRule) ++
-    (← (← parts "tools" (field fields `tools)).flatMapM (ofTool true)) ++
+  let tools ← parts "tools" (field fields `tools)
+  let mentions := (← (← parts "rules" (field fields `rules)).flatMapM ofRule) ++ (← tools.flatMapM (ofTool true)) ++
     (← (← parts "otherTools" (field fields `otherTools)).flatMapM (ofTool false))
-  return json% { policy: $(String.join (← texts (field fields `name))), mentions: $mentions, removals: $removals }
+  let (name, keyless) := (String.join (← texts (field fields `name)), ← tools.flatMapM (keyless ·))
+  return json% { policy: $name, mentions: $mentions, removals: $removals, keyless: $keyless }
 
 def print (list : Expr) (module : Name) : CoreM Unit := do
   let some policies ← items? list | throwError "the policies cannot be listed"

@@ -11,6 +11,9 @@ unknown event instead. It unfolds every definition but Lean's own, and takes eve
 
 A *path* says which part of the event a value is: `args.address.zip`, or `tool`. The items of a list and the content of
 an option have the path of the whole. In a term, a variable's name is its path, which is empty if it is not known.
+
+Some paths are no part of an event, and note how a term is built, for `guards/engine/vacuous.py`. `lower` and `upper` are
+a text in that case, `window` is one with no unit, and `quota`, `oneShot` and `perResource` come with each tool in them.
 -/
 
 open Lean
@@ -71,6 +74,21 @@ def narrowing : List (Name × Nat) := [(``happened, 1), (``keyOfSuccess, 0), (``
 def lookingBack : List (Name × Nat × Nat) :=
   [(``Formula.previous, 1, 1), (``Formula.once, 1, 1), (``Formula.since, 1, 2), (``Formula.scope, 1, 1),
     (``Formula.onceOther, 1, 1), (``Formula.atMost, 1, 1)]
+
+/-- These look for their second text in their first. -/
+def searches : List Name := [``Text.startsWith, ``Text.endsWith, ``Text.contains]
+
+def cases : List (Name × Name) := [(``Text.lower, `lower), (``Text.upper, `upper)]
+
+/-- The number in a window such as that of `ONCE[60]`. -/
+def bareWindow? (window : Expr) : Option Nat := (window.app2? ``Option.some).bind (·.2.nat?)
+
+/-- Notes the tools whose events a use of `quota`, `oneShot` or `perResource` looks at. -/
+def grouping (name : Name) (args : Array Expr) (inside : Traced) : Traced :=
+  let byResource := args.back?.any fun key => (key.find? (·.isConstOf ``Event.resource)).isSome
+  let kinds := [(`quota, name == ``quota), (`oneShot, name == ``oneShot && byResource), (`perResource, name == ``perResource)]
+  let tools := (inside.mentions.filter fun m => m.path == `tool && m.scope matches .only _).map (·.text)
+  { mentions := (kinds.filter (·.2)).flatMap fun (path, _) => (none :: tools.eraseDups).map ({ path, text := · }) }
 
 /-- A value of this type is the data as it came, and so still has its path. -/
 def isData (type : Expr) : Bool :=
@@ -133,7 +151,7 @@ partial def apply (head : Expr) (args : Array Expr) : TraceM Traced := do
       if let some question := args[1]? then
         if let [key] ← texts (.proj ``Question 0 question) then return { traced with path := .str `evidence key }
     -- A policy's own definition may serve several tools, and read what only some of them have.
-    return if library == `Language then traced else traced.within .any
+    return if library == `Language then grouping name args traced ++ traced else traced.within .any
   | _ => traceAll args
 
 /-- Each branch of a `match` on one value gets that value's path. -/
@@ -160,6 +178,9 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
     -- A structure's own `FromValue` may read fields in turn.
     let inside ← if isData type then pure {} else feed (.proj ``FromValue 0 reader) path
     return some { traced ++ inside with path }
+  | ``Text.strip, #[text] | ``Text.split, #[text, _] =>
+    let traced ← trace text
+    return some (if cases.any (·.2 == traced.path) then traced else { traced with path := .anonymous })
   | ``Value.set, #[_, _, object, key, new] => return some ((← trace new) ++ (← reading object key).1)
   | ``Value.without, #[object, keys] => return some (← reading object keys).1
   | ``Tool.Term.mk, #[_, _, arguments, _] => return some ((← traceAll args) ++ (← reading (standIn `args) arguments).1)
@@ -176,9 +197,15 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
     return some (first ++ (← feed next first.path))
   | _, _ =>
     if let some inner := (wrappers.lookup name).bind (args[·]?) then return some ((← traceAll args) ++ (← trace inner))
+    if let (some path, #[text]) := (cases.lookup name, args) then return some { ← trace text with path }
+    if let (true, #[text, part]) := (searches.contains name, args) then
+      let { path, .. } ← trace text
+      let parts ← if cases.any (·.2 == path) then texts part else pure []
+      return some ((← traceAll args) ++ { mentions := parts.map fun text => { path, text := some text } })
     if let some (first, last) := lookingBack.lookup name then
       let past := (← traceAll (args.extract first (last + 1))).within .any
-      return some (past ++ (← traceAll (args.extract 0 first ++ args.extract (last + 1))))
+      let bare := (args[0]?.bind bareWindow?).toList.map fun n => { path := `window, text := toString n : Mention }
+      return some (past ++ { mentions := bare } ++ (← traceAll (args.extract 0 first ++ args.extract (last + 1))))
     unless comparisons.contains name || (loops.lookup name).isSome do return none
     unless args.size == (← getConstInfo name).type.getForallBinderNames.length do return none
     if let some (list, function) := loops.lookup name then

@@ -38,7 +38,8 @@ def fallible : List (Text × Formula) := [
   ("checked_since", NOT checked SINCE[seconds 4] q),
   ("checked_nested", ONCE[seconds 3] (q AND ONCE[seconds 2] checked)),
   ("checked_key", seen ["p"] (fun e => flag e *> key e) key (seconds 4)),
-  ("checked_sum", quota ["p"] (upTo 4) (amount := fun e => flag e *> e.arg "amount") (within := seconds 3))]
+  ("checked_sum", quota ["p", "probe"] (upTo 4) (within := seconds 3)
+    (amount := fun e => if e.tool == "probe" then .ok 0 else flag e *> e.arg "amount"))]
 
 def policy : Policy where
   name := "operators"

@@ -29,6 +29,13 @@ MISTAKES = [
     ('Rule := forbid "a" ["x"] "" (condition := fun e => return true)', "`holds`"),
     ('Rule := require "a" ["x"] "" (condition := always)', "`category`"),
     ('Tool := tool "a" [("x", .string)]', "`.text`"),
+    (f'{TEST} return e.tool.lower().startswith("x")', "no parentheses"),
+    (f"{TEST} return len(e.tool) > 3 or true", "Conditions"),
+    ('Formula := quota ["x"] (upTo 99.5)', "cents"),
+    ('Formula := quota ["x"] (upTo 9) (within := 3600)', "`hours 2`"),
+    ("Formula := ONCE[weeks 1] always", "`days 7`"),
+    ('Rule := forbid "a" (on := []) ""', "`.every`"),
+    (f'{TEST} do let n : Nat = e.arg "amount"; return n > 1', "for `=`"),
     (f"{TEST} e.arg 'amount'", "double quotes"),
 ]
 
