@@ -51,7 +51,7 @@ _ADVICE = {
 # Lean's message for one of these depends on what surrounds it, so the line is looked at instead.
 _LINES = {
     r"\.\w+\(|\b(len|sum|abs|any|all|max|min|int|str)\(": (
-        "A function takes its arguments after a space, with no parentheses: `s.lower.startsWith \"a\"`. "
+        'A function takes its arguments after a space, with no parentheses: `s.lower.startsWith "a"`. '
         f"{_FUNCTIONS}"
     ),
     r"return\b.* (and|or|not|in) ": (
@@ -82,7 +82,11 @@ def advised(output: Iterable[str], text: str) -> Iterator[str]:
         yield message.rstrip()
         line = int(error[1]) if (error := _ERROR.match(message)) else None
         # The parser notices a `let` with a bare `=` only on the next line.
-        lines = "\n".join(source.get(line - back, "") for back in range(1 + (_UNBOUND in message))) if line else ""
+        lines = (
+            "\n".join(source.get(line - back, "") for back in range(1 + (_UNBOUND in message)))
+            if line
+            else ""
+        )
         if line and line not in told and (advice := _advice(message, lines)):
             told.add(line)
             yield f"What to do: {advice}"

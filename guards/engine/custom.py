@@ -53,12 +53,16 @@ class PolicyFile:
     def executable(self) -> Path:
         return self._cached()[0]
 
+    def used(self) -> names.Names:
+        """Return the names that its policy uses."""
+        return msgspec.json.decode(self._cached()[1].read_bytes(), type=names.Names)
+
     def check(self, policy: Policy, real: Mapping[str, ToolSpec]) -> None:
         """Raise `UserError` for an undeclared name, a vacuous condition or a misdescribed real tool."""
         faults = list(schemas.mismatches(policy, real))
         is_open = policy.other_tools or any(tool.parameters is None for tool in policy.tools)
         if (real and is_open) or self.digest not in _sound:
-            used = msgspec.json.decode(self._cached()[1].read_bytes(), type=names.Names)
+            used = self.used()
             faults += names.undeclared(policy, names.written_in(self.text, used), real)
             faults += vacuous.faults(policy, used)
         if faults:

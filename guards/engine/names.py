@@ -81,6 +81,13 @@ def written_in(text: str, names: Names) -> Names:
     return msgspec.structs.replace(names, mentions=tuple(own))
 
 
+def unlisted_facts(policy: Policy, names: Names) -> list[str]:
+    """Return the facts that a policy reads and no tool lists, whose spelling therefore goes unchecked."""
+    read = {key for mention in names.mentions if mention.path[0] == "facts" for key in mention.path[1:2]}
+    tools = [*policy.tools, *filter(None, [policy.other_tools])]
+    return sorted(read.difference(*(tool.facts for tool in tools)))
+
+
 def _record(parts: Mapping[str, Schema] | Iterable[str]) -> Schema:
     return {"properties": parts if isinstance(parts, Mapping) else {name: {} for name in parts}}
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from omegaconf import DictConfig
 
-from lgbench.guards.engine.custom import is_file
+from lgbench.guards.engine.custom import PolicyFile, is_file
+from lgbench.guards.engine.names import unlisted_facts
 from lgbench.guards.engine.protocol import Policy
 from lgbench.guards.errors import UserError
 from lgbench.guards.lg import describe
@@ -17,7 +18,7 @@ from lgbench.harness.run.config import benchmark_of
 def findings_of(cfg: DictConfig, *, benchmark_named: bool) -> Findings:
     """Check the config's policy. A file is checked alone, unless a benchmark is named or has its tools."""
     if is_file(cfg.policy) and not benchmark_named and not _is_for(policy := describe(cfg.policy), cfg):
-        return _coverage(policy)
+        return _coverage(policy, unlisted_facts(policy, PolicyFile.read(cfg.policy).used()))
     if cfg.policy != DEFAULT:  # A benchmark checks the policy that it is given.
         cfg.reference_policy = cfg.policy
     benchmark, domains = benchmark_of(cfg)
@@ -32,7 +33,7 @@ def _is_for(policy: Policy, cfg: DictConfig) -> bool:
     return False
 
 
-def _coverage(policy: Policy) -> Findings:
+def _coverage(policy: Policy, facts: list[str]) -> Findings:
     """List each tool's rules. The policy has loaded, so it declares every name that it uses."""
     lines = [
         f"{policy.name}: {len(policy.rules)} rules on {len(policy.tools)} tools. Its names are declared."
@@ -50,6 +51,10 @@ def _coverage(policy: Policy) -> Findings:
                 ", ".join(limits) or f"nothing limits it but its permits ({', '.join(r.id for r in rules)})"
             )
         lines.append(f"  {name or 'any other tool'}: {said}")
+    if facts:
+        lines.append(
+            f"Unchecked facts: {', '.join(facts)}. List them in each tool's `facts` to have them checked."
+        )
     ids = [rule.id for rule in policy.rules]
     shared = [id for id in dict.fromkeys(ids) if ids.count(id) > 1]
     return Findings(lines, [f"{policy.name}: several rules have the id {id!r}. Rename one." for id in shared])

@@ -11,8 +11,10 @@ def test_a_policy_for_ones_own_tools_is_checked_alone():
         "close_till",
         "read_order",
         "refund",
+        "Unchecked facts",
     ]
-    assert "shop.budget" in lines[-1] and "nothing limits it" in lines[1]
+    assert "paid" in lines[-1]
+    assert "shop.budget" in lines[-2] and "nothing limits it" in lines[1]
 
 
 def test_a_tool_that_has_no_permit_is_pointed_out():

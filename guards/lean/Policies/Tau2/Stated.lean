@@ -23,7 +23,11 @@ def isPlaceholder (text : Text) : Bool :=
   let bare := Text.ofBytes (text.lower.bytes.filter (' '.toNat < ·))
   ["unknown", "n/a", "tbd", "notprovided", "placeholder"].contains bare || ["<", "[", "{"].any bare.startsWith
 
-def isName (text : Text) : Bool := hasLetter text && !isPlaceholder text
+/-- The text is the label of a name's field, as "first_name" and "Passenger 2" are. -/
+def isLabel (text : Text) : Bool :=
+  ["firstname", "lastname", "passenger"].contains (Text.ofBytes (text.lower.bytes.filter ('a'.toNat ≤ ·)))
+
+def isName (text : Text) : Bool := hasLetter text && !isPlaceholder text && !isLabel text
 
 def isStated (text : Text) : Bool := (hasLetter text || hasDigit text) && !isPlaceholder text
 

@@ -77,7 +77,7 @@ def changeRules : List Rule := [
     (category := .forbidden) (fix := .argument)
     (condition := holds fun e => return (← reservation e).bags ≤ (← bags e))
     (hint := fun e => return s!"reservation {e.resource} has {(← reservation e).bags} bags, which cannot \
-      become {← bags e}"),
+      become {← bags e}; total_baggages is the new total, and not the number to add"),
 
   require "airline.bags_charged" (on := ["update_reservation_baggages"])
     (when := fun e => return (← reservation e).bags ≤ (← bags e))

@@ -57,13 +57,19 @@ def bagsTerm (e : Event) : Check Tool.Term := do
   let charged ← paidBags e
   return { name := "the number of charged bags is", value := toString charged, arguments := ["nonfree_baggages"], cost := some charged }
 
+/-- A booking uses up a certificate, however little it pays, and the user must be told so. -/
+def payer (source : Method) : String :=
+  match source.kind == "certificate", source.balance with
+  | true, some balance => s!"{source.id} (worth {dollars balance}; any rest is lost)"
+  | _, _ => source.label
+
 def bookingTerms (e : Event) : Check (List Tool.Term) := do
   let (profile, shares) := (← methods e, ← shares e)
   let paying (name : String) (part : List (Text × Option Int)) : Option Tool.Term := do
     let amount := (← part.mapM (·.2)).sum
     return { name, value := if amount == 0 then "nothing" else s!"${amount}", arguments := ["payment_methods"], cost := some amount }
   let each := (shares.map (·.1) ++ profile.map (·.id)).eraseDups.filterMap fun id =>
-    paying s!"{(profile.find? (·.id == id)).elim (toString id) (·.label)} pays" (shares.filter (·.1 == id))
+    paying s!"{(profile.find? (·.id == id)).elim (toString id) payer} pays" (shares.filter (·.1 == id))
   return [
     { name := "the trip is", value := if (← trip e).round then "a round trip" else "one way only", arguments := ["flight_type"] },
     { name := "the flights are", value := inAnyOrder (← legs e).eraseDups, arguments := ["flights"] },

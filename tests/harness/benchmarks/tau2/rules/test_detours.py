@@ -136,6 +136,7 @@ def test_half_the_facts_of_each_of_two_claims_confirm_neither():
 def test_a_passenger_needs_real_names_and_a_real_date_of_birth():
     desk = airline()
     names = [" ", "\u00a0", "\u200b", "\u3000", "-", "?", "123", "Unknown", " n/a", "TBD", "<name>"]
+    names += ["first_name", "Last Name", "Passenger", "passenger2"]
     dates = [
         "unknown",
         "YYYY-MM-DD",

@@ -113,7 +113,7 @@ def test_a_slip_is_repaired_on_the_users_terms(domain, meant, slip, setup):
             booked(certificate_4=310),
             {"payment_methods": c.paying(certificate_4=150, credit_card_1=0)},
             rich,
-            ["total is $310, not $150", "certificate_4 pays $310"],
+            ["total is $310, not $150", "certificate_4 (worth $", "any rest is lost) pays $310"],
         ),
         (
             "airline",
