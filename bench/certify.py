@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bench.measure import DATA, LGBENCH, Row, cost
 from lgbench.guards.engine import build, toolchain
-from lgbench.guards.engine.certificates import Part, Project, conversations
+from lgbench.guards.engine.certificates import Certificate, Part, Project, conversations
 from lgbench.harness.store.folder import Store
 
 _EVERY = 25
@@ -35,7 +35,7 @@ def _with_strings(project: Path) -> None:
         "import Policies.Tau2\ndef Policies.all := Tau2.policies\n"
     )
     shutil.copyfile(here / "Prove.lean", project / "Certificate" / "Prove.lean")
-    build.lake_build(project, "Certificate", "Policies.All")
+    build.lake_build(project, "Certificate.Command", "Policies.All")
 
 
 def _per_decision(project: Project, part: Part) -> float:
@@ -54,7 +54,7 @@ def measure() -> list[Row]:
         whole = cost([*LGBENCH, "certify", out])
         for number, episode in enumerate(Store(out).episodes()):
             for conversation in conversations(episode.journal) if number % _EVERY == 0 else ():
-                sample.add(f"conversation_{number}", "", conversation)
+                sample.add(f"conversation_{number}", "", Certificate(conversation))
         ours = _per_decision(project, sample)
         _with_strings(project.folder)
         theirs = _per_decision(project, sample)

@@ -3,11 +3,12 @@
 `guards/lean/Certificate/Command.lean` defines their syntax.
 """
 
+import hashlib
 import json
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -103,60 +104,89 @@ def string_literal(text: str) -> str:
     return '"' + "".join(plain) + '"'
 
 
+def _lines(conversation: Conversation) -> Iterator[tuple[Step, str, bool]]:
+    """Yield each step with its line, and whether that makes a claim."""
+    claims: Counter[int | None] = Counter()
+    admitted_at = None
+    for step in conversation.steps:
+        claim = ""
+        # A reservation at the same time as the admission before it would be the same theorem again.
+        repeated = step.allow and step.given == ["reserve", admitted_at]
+        if step.allow is not None and not repeated:
+            claims[step.call] += 1
+            again = f"_{claims[step.call]}" if claims[step.call] > 1 else ""
+            claim = f" ⊢ call_{abs(step.call or 0)}{again} {'admitted' if step.allow else 'denied'}"
+            claim += "".join(f" first {_data(earlier)}" for earlier in step.listed("earlier_calls"))
+            claim += "".join(f" repair {_data(args)}" for args in step.edits)
+        yield step, f"  | {_data(step.given)}{claim}", bool(claim)
+        admitted_at = step.given[1] if step.allow else None
+
+
+class Certificate:
+    """What is claimed of one conversation. Under one module, those with the same `digest` claim the same."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self.policy, self.without = conversation.policy, conversation.without
+        steps = list(_lines(conversation))
+        self.lines = [(line, step.call) for step, line, _ in steps]
+        self.decisions = sum(claims for _, _, claims in steps)
+        self.repairs = sum(len(step.edits) for step, _, _ in steps)
+        self.digest = hashlib.sha256(ascii([self.policy, *self.without, self.lines]).encode()).digest()
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """What Lean said of a file, and the name of the conversation and the call that it is about, if any."""
+
+    message: str
+    conversation: str = ""
+    call: int | None = None
+
+
 @dataclass
 class Part:
-    """One file of certificates. `places` says which conversation and call each line is about.
+    """One file of certificates. `about` says which conversation and call each line is about.
 
     With a `module`, all its conversations are under the user's policy that is defined there.
     """
 
     module: str = ""
     lines: list[str] = field(default_factory=list)
-    places: dict[int, str] = field(default_factory=dict)
+    about: dict[int, tuple[str, int | None]] = field(default_factory=dict)
     decisions: int = 0
-    repairs: int = 0
     _policies: dict[tuple[str, ...], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         own = [f"import {self.module}"] if self.module else []
         self.lines += ["import Certificate.Command", "import Policies.All", *own, "open LeanGuard"]
 
-    def add(self, name: str, place: str, conversation: Conversation) -> None:
-        """Add a conversation's theorems. `name` must be a Lean identifier, and `place` is shown in errors."""
-        policy = self._policy(conversation, place)
+    def add(self, name: str, place: str, certificate: Certificate) -> None:
+        """Add a conversation's theorems. `name` must be a Lean identifier, and `place` is for a comment."""
+        policy = self._policy(certificate, name)
         self.lines += ["", f"-- {json.dumps(place)}"]
-        self._line(f"conversation {name} under {policy}", place)
-        claims: Counter[int | None] = Counter()
-        admitted_at = None
-        for step in conversation.steps:
-            claim = ""
-            # A reservation at the same time as the admission before it would be the same theorem again.
-            repeated = step.allow and step.given == ["reserve", admitted_at]
-            if step.allow is not None and not repeated:
-                claims[step.call] += 1
-                again = f"_{claims[step.call]}" if claims[step.call] > 1 else ""
-                claim = f" ⊢ call_{abs(step.call or 0)}{again} {'admitted' if step.allow else 'denied'}"
-                self.decisions += 1
-                claim += "".join(f" first {_data(earlier)}" for earlier in step.listed("earlier_calls"))
-                claim += "".join(f" repair {_data(args)}" for args in step.edits)
-                self.repairs += len(step.edits)
-            self._line(f"  | {_data(step.given)}{claim}", f"{place}, call {step.call}")
-            admitted_at = step.given[1] if step.allow else None
+        self._line(f"conversation {name} under {policy}", name)
+        for line, call in certificate.lines:
+            self._line(line, name, call)
+        self.decisions += certificate.decisions
 
-    def _policy(self, conversation: Conversation, place: str) -> str:
-        if (key := (conversation.policy, *conversation.without)) not in self._policies:
+    def refer(self, name: str, place: str) -> None:
+        """Say in a comment that the conversation at `place` is the one that has this name."""
+        self.lines += ["", f"-- {json.dumps(place)} is {name} again"]
+
+    def _policy(self, certificate: Certificate, conversation: str) -> str:
+        if (key := (certificate.policy, *certificate.without)) not in self._policies:
             self._policies[key] = constant = f"policy_{len(self._policies)}"
-            name = string_literal(conversation.policy)
+            name = string_literal(certificate.policy)
             found = f"(Policies.all.find? (·.name == {name})).get (by decide +kernel)"
             term = "_root_.policy" if self.module else found
-            if conversation.without:
-                term = f"({term}).without [{', '.join(map(string_literal, conversation.without))}]"
-            self._line(f"def {constant} : Policy := {term}", place)
+            if certificate.without:
+                term = f"({term}).without [{', '.join(map(string_literal, certificate.without))}]"
+            self._line(f"def {constant} : Policy := {term}", conversation)
         return self._policies[key]
 
-    def _line(self, text: str, place: str) -> None:
+    def _line(self, text: str, conversation: str, call: int | None = None) -> None:
         self.lines.append(text)
-        self.places[len(self.lines)] = place
+        self.about[len(self.lines)] = conversation, call
 
 
 class Project:
@@ -189,14 +219,14 @@ class Project:
         path.write_text("\n".join([*lines, ""]), encoding="utf-8")
         return path
 
-    def check(self, path: Path, places: dict[int, str]) -> Iterator[str]:
-        """Run the kernel on one file, and yield a message for each thing that it rejects."""
+    def check(self, path: Path, about: Mapping[int, tuple[str, int | None]]) -> Iterator[Rejection]:
+        """Run the kernel on one file, and yield each thing that it rejects."""
         done = toolchain.run("lake", "env", "lean", "-DmaxErrors=0", path, cwd=self.folder)
         errors = _ERROR.findall(done.stdout)
         for line, message in errors:
-            yield f"{places.get(int(line), 'the header')}: {message} ({path}:{line})"
+            yield Rejection(f"{message} ({path}:{line})", *about.get(int(line), ("", None)))
         if done.returncode and not errors:
-            yield f"{path}: Lean stopped with status {done.returncode}. {done.stdout[-500:]}"
+            yield Rejection(f"{path}: Lean stopped with status {done.returncode}. {done.stdout[-500:]}")
 
     def close(self) -> None:
         """Delete the build products, so that a reviewer need not trust anything that we compiled."""

@@ -1,7 +1,7 @@
 """Certifies a run: its tables against its log, the log against a new execution, and its journals in Lean."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lgbench.guards import journal
 from lgbench.guards.engine import versions
-from lgbench.guards.engine.certificates import Conversation, Part, Project, conversations
+from lgbench.guards.engine.certificates import Certificate, Conversation, Part, Project, Rejection, conversations
 from lgbench.guards.engine.custom import PolicyFile, is_file, module
 from lgbench.guards.errors import UserError
 from lgbench.guards.hosts import transcript
@@ -167,36 +167,51 @@ def certify(
 def _prove(
     monitors: Iterator[tuple[str, Conversation]], folder: Path, own: _Files, jobs: int, found: Certified
 ) -> list[str]:
-    """Write the certificates into `folder`, count them in `found`, and return what the kernel rejects."""
-    rejected: list[str] = []
+    """Write the certificates into `folder`, count them in `found`, and return what the kernel rejects.
+
+    A conversation that comes again, as in arms that no guard told apart, is checked once.
+    """
+    rejected: list[Rejection] = []
+    names: dict[tuple[str, bytes], str] = {}
+    places = defaultdict[str, list[str]](list)
     with (
         closing(Project(folder, own.files)) as project,
         ThreadPoolExecutor(jobs) as pool,
         progress_bar() as progress,
     ):
         bar = progress.add_task("Checking", total=None)
-        checks: list[tuple[Future[list[str]], int]] = []
+        checks: list[tuple[Future[list[Rejection]], int]] = []
 
         def submit(part: Part) -> None:
             file = project.write(len(checks), part.lines)
-            checks.append((pool.submit(list, project.check(file, part.places)), part.decisions))
-            found.decisions += part.decisions
-            found.repairs += part.repairs
+            checks.append((pool.submit(list, project.check(file, part.about)), part.decisions))
 
         try:
             parts: dict[str, Part] = {}
             for number, (place, monitor) in enumerate(monitors):
-                name = own.module_of(monitor, place)
+                source, certificate = own.module_of(monitor, place), Certificate(monitor)
                 found.other_version += not own.is_current(monitor)
-                part = parts.setdefault(name, Part(name))
-                part.add(f"conversation_{number}", place, monitor)
+                found.decisions += certificate.decisions
+                found.repairs += certificate.repairs
+                part = parts.setdefault(source, Part(source))
+                name = names.setdefault((source, certificate.digest), f"conversation_{number}")
+                if places[name]:
+                    part.refer(name, place)
+                else:
+                    part.add(name, place, certificate)
+                places[name].append(place)
                 if part.decisions >= _DECISIONS_IN_A_FILE:
-                    submit(parts.pop(name))
+                    submit(parts.pop(source))
             for part in parts.values():
                 submit(part)
+            progress.update(bar, total=sum(decisions for _, decisions in checks))
             for check, decisions in checks:
                 rejected += check.result()
-                progress.update(bar, total=found.decisions, advance=decisions)
+                progress.update(bar, advance=decisions)
         finally:
             pool.shutdown(cancel_futures=True)
-    return rejected
+    return [
+        f"{place}{'' if each.call is None else f', call {each.call}'}: {each.message}"
+        for each in rejected
+        for place in places.get(each.conversation, ["the certificates"])
+    ]

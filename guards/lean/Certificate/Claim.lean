@@ -26,14 +26,14 @@ def Claim.parts (claim : Claim) (policy : Name) (view viewed : Expr) : MetaM (Ex
     | throwError "{claim.lemma} has no test"
   return (statement, test, mkAppN (mkConst claim.lemma) about)
 
-def addDefinition (name : Name) (type value : Expr) : MetaM Expr := do
-  addDecl (.defnDecl { name, levelParams := [], type, value, hints := .abbrev, safety := .safe })
+def addDefinition (name : Name) (type value : Expr) (levelParams : List Name := []) : MetaM Expr := do
+  addDecl (.defnDecl { name, levelParams, type, value, hints := .abbrev, safety := .safe })
   return mkConst name
 
 /-- Whether the kernel accepts a theorem. One that it rejects leaves nothing behind. -/
-def accepts (name : Name) (type value : Expr) : MetaM Bool := do
+def accepts (name : Name) (type value : Expr) (levelParams : List Name := []) : MetaM Bool := do
   let before ← getEnv
-  tryCatchRuntimeEx (do addDecl (.thmDecl { name, levelParams := [], type, value }); pure true)
+  tryCatchRuntimeEx (do addDecl (.thmDecl { name, levelParams, type, value }); pure true)
     fun _ => do setEnv before; pure false
 
 def Claim.settle (claim : Claim) (statement proof : Expr) : MetaM Unit := do

@@ -46,6 +46,21 @@ def test_a_run_is_certified_and_plain_lean_agrees(run, tmp_path, lgbench):
     assert "depends on axioms: [propext, Classical.choice, Quot.sound]" in said
 
 
+def test_a_conversation_that_arms_share_is_checked_once_and_its_fault_named_in_each(tmp_path, lgbench):
+    lgbench("run", "-m", "arm=lg,lg_f", "model=reference", "domain=retail", "limit=2", f"out={tmp_path}")
+    failure = {"rule": "retail.tools", "category": "forbidden", "hint": ""}
+    for log in tmp_path.glob("episodes/*"):
+        episodes = list(map(json.loads, log.read_text("utf-8").splitlines()))
+        for episode in (episode for episode in episodes if episode["task"]["id"] == "1"):
+            episode["journal"][1][1][1] = {"verdict": "deny", "failures": [failure]}
+        log.write_text("".join(json.dumps(episode) + "\n" for episode in episodes), "utf-8")
+    said = lgbench("certify", tmp_path, status=1).stderr
+    assert said.count("the kernel does not accept") == 2
+    assert all(f"(task 1, arm {arm}), call 0: the kernel does not" in said for arm in ("lg", "lg_f"))
+    text = (tmp_path / "certificates" / "Certified" / "Part0000.lean").read_text("utf-8")
+    assert text.count("\nconversation ") == text.count(" again\n") == 2
+
+
 def test_each_kind_of_tampering_is_named(run, tmp_path, lgbench):
     shutil.copytree(run, tmp_path, dirs_exist_ok=True)
     log = next(path for path in tmp_path.glob("episodes/*") if '"arm":"lg_r"' in path.read_text("utf-8"))
