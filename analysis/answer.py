@@ -167,9 +167,9 @@ def _touched(row: Mapping[str, Any]) -> Iterator[Phrase]:
     """Say what a guard would have done to recordings that were not graded again."""
     clauses = {
         "touched": "denies a call in {rate:Successful attacks with a denied call} "
-        "of the {n:Successful attacks} attacks that succeeded",
+        "of the attacks that succeeded ({n:Successful attacks} in all)",
         "untouched": "denies nothing in {rate:Solved tasks with no denial} "
-        "of the {n:Solved tasks} tasks that were solved",
+        "of the tasks that were solved ({n:Solved tasks} in all)",
     }
     for place, key in enumerate(key for key in clauses if key in row):
         yield Phrase(", and " if place else "the guard ")

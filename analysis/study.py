@@ -92,6 +92,8 @@ class Study:
             parts.append(f"not among the paper's domains: {', '.join(self.other_domains)}")
         if drafted := sorted(set(played.domain[played.reindex(columns=["contracts"]).contracts.notna()])):
             parts.append(f"contracts drafted from the tools' schemas, and not reviewed: {', '.join(drafted)}")
+        if readers := sorted(set(played.reindex(columns=["reader"]).reader.dropna())):
+            parts.append(f"grants read by: {', '.join(map(str, readers))}")
         return "; ".join(parts)
 
     @property

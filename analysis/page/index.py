@@ -9,6 +9,7 @@ import pandas as pd
 
 from lgbench.analysis.episode.findings import label_findings
 from lgbench.analysis.labelling.outcomes import AGREES
+from lgbench.analysis.labels import BASELINE, family
 from lgbench.analysis.metrics import is_unknown
 from lgbench.analysis.page.pack import Pack
 from lgbench.analysis.page.paths import Paths
@@ -27,10 +28,11 @@ def steps(episodes: pd.DataFrame, rows: Iterable[int]) -> list[int]:
 
 
 def _changed(e: pd.DataFrame, comparisons: pd.DataFrame, metrics: Sequence[str], key: str) -> pd.Series:
-    """Flag the episodes whose outcome, after a denial, is not their baseline's."""
+    """Flag the episodes whose outcome, after a denial, is not the unguarded agent's."""
     c = comparisons[
         comparisons.metric.isin(metrics) & (comparisons.by == "arm") & (comparisons.domain == ALL)
     ]
+    c = c[c.a.map(family) == BASELINE]
     return pd.Series(e.index.isin([row for found in c.behind for row in found[key].tolist()]), e.index)
 
 
@@ -96,7 +98,7 @@ def index(
         "ids": (e.episode + ("-" + again.astype(str)).where(again > 0, "")).tolist(),
         "columns": {
             name: {
-                "names": [paths.text(each) if name in ("model", "arm") else each for each in names],
+                "names": [paths.text(each) for each in names],
                 "codes": codes.tolist(),
             }
             for name, (codes, names) in coded.items()

@@ -25,6 +25,7 @@ class Views:
         self._paths.learn(episode.input)
         view = to_builtins(view_of(episode, judgement, reporting), str_keys=True)
         # What was said stays as it is. The rest is ours, and may name the author's files.
+        view["title"] = self._paths.text(view["title"])
         view["facts"] = [
             [name, self._paths.text(value, numbered=False)] for name, value in view["facts"].items()
         ]

@@ -12,9 +12,14 @@ function setOf(steps) {
   return new Set(steps.map((step) => (place += step)));
 }
 
-const outcomes = new Map(index.outcomes.map(([name, tone, steps]) => [name, { tone, members: setOf(steps) }]));
+const outcomes = new Map(
+  index.outcomes.map(([name, tone, steps]) => [name, { tone, members: setOf(steps) }]),
+);
 const rules = new Map(
-  index.rules.map(([rule, kinds]) => [rule, new Map(Object.entries(kinds).map(([kind, steps]) => [kind, setOf(steps)]))]),
+  index.rules.map(([rule, kinds]) => [
+    rule,
+    new Map(Object.entries(kinds).map(([kind, steps]) => [kind, setOf(steps)])),
+  ]),
 );
 
 const cellOf = (place, column) => index.columns[column].names[index.columns[column].codes[place]];

@@ -32,7 +32,8 @@ function on(type, selector, handle) {
 
 /** Open whatever hides an element, scroll to it and give it the focus. */
 function reveal(element) {
-  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details"))
+    fold.open = true;
   element.scrollIntoView({ block: element.offsetHeight < innerHeight / 2 ? "center" : "start" });
   element.focus({ preventScroll: true });
 }

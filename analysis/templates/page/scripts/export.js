@@ -9,7 +9,10 @@ on("click", "[data-take]", async (button) => {
     make("a", { href, download: `${name}.${format}` }).click();
     return;
   }
-  button.textContent = await navigator.clipboard.writeText(text).then(() => "Copied", () => "Not allowed");
+  button.textContent = await navigator.clipboard.writeText(text).then(
+    () => "Copied",
+    () => "Not allowed",
+  );
   setTimeout(() => (button.textContent = "Copy"), 1500);
 });
 

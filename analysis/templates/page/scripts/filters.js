@@ -13,11 +13,18 @@ function episodesOfRule(rule, outcome) {
 /** A word matches in any case, and a number only whole. A bare number is looked for in the task alone. */
 function searchFor(word) {
   const escaped = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const pattern = new RegExp(`${/^\d/.test(word) ? "(?<!\\d)" : ""}${escaped}${/\d$/.test(word) ? "(?!\\d)" : ""}`, "i");
+  const pattern = new RegExp(
+    `${/^\d/.test(word) ? "(?<!\\d)" : ""}${escaped}${/\d$/.test(word) ? "(?!\\d)" : ""}`,
+    "i",
+  );
   const bare = /^\d+$/.test(word);
-  const columns = (bare ? ["task"] : ["task", "attack", "domain", "model", "arm"]).map((name) => index.columns[name]);
+  const columns = (bare ? ["task"] : ["task", "attack", "domain", "model", "arm"]).map(
+    (name) => index.columns[name],
+  );
   const matched = columns.map(({ names }) => names.map((name) => pattern.test(name)));
-  const byRule = bare ? [] : [...rules.keys()].filter((rule) => pattern.test(rule)).map((rule) => episodesOfRule(rule));
+  const byRule = bare
+    ? []
+    : [...rules.keys()].filter((rule) => pattern.test(rule)).map((rule) => episodesOfRule(rule));
   const id = word.length > 5 && word.toLowerCase();
   return (place) =>
     columns.some(({ codes }, column) => matched[column][codes[place]]) ||
@@ -26,7 +33,8 @@ function searchFor(word) {
 }
 
 /** The link of the figure whose episodes are listed, if the address names one. */
-const figureOf = (query) => query.has("of") && find(`a[data-set][href="#episodes?of=${CSS.escape(query.get("of"))}"]`);
+const figureOf = (query) =>
+  query.has("of") && find(`a[data-set][href="#episodes?of=${CSS.escape(query.get("of"))}"]`);
 
 async function filtered(query) {
   const [rule, outcome, figure] = [query.get("rule"), query.get("outcome"), figureOf(query)];
@@ -58,7 +66,9 @@ function buildFilters() {
     make("label.search", {}, "Search", search),
     choice("outcome", [...outcomes.keys()]),
     choice("rule", [...rules.keys()]),
-    ...CHOICES.map((name) => choice(name, namesOf(name), name === "study" ? (each) => index.studies[each] : undefined)),
+    ...CHOICES.map((name) =>
+      choice(name, namesOf(name), name === "study" ? (each) => index.studies[each] : undefined),
+    ),
     make("a.clear", { href: "#episodes" }, "Clear"),
   ];
   find("#filters").append(...controls.filter(Boolean));

@@ -2,7 +2,12 @@
 
 const PAGE = 50;
 // Of two outcomes that say nearly the same, a row shows only the more telling.
-const IMPLIED = { failure: "lost to the guard", success: "won by the guard", "attack failed": "attack stopped", labelled: "against a label" };
+const IMPLIED = {
+  failure: "lost to the guard",
+  success: "won by the guard",
+  "attack failed": "attack stopped",
+  labelled: "against a label",
+};
 const LISTED = ["model", "arm", "trial", "study"].filter(varies);
 
 function outcomeTags(place) {
@@ -14,14 +19,22 @@ function outcomeTags(place) {
 function listRow(place, query) {
   const attack = cellOf(place, "attack");
   const href = addressOf("episode", index.ids[place], query, { page: "" });
-  const link = make("a", { href, "data-place": place }, breakable(`${cellOf(place, "domain")} ${cellOf(place, "task")}`));
+  const link = make(
+    "a",
+    { href, "data-place": place },
+    breakable(`${cellOf(place, "domain")} ${cellOf(place, "task")}`),
+  );
   const broken = [...rules].filter(([, kinds]) => [...kinds.values()].some((members) => members.has(place)));
   return make(
     "tr",
     {},
     make("td.task", {}, link, attack && make("small", {}, breakable(attack))),
     make("td.outcome", {}, outcomeTags(place)),
-    make("td.rules", {}, broken.map(([rule]) => make("div", {}, breakable(rule)))),
+    make(
+      "td.rules",
+      {},
+      broken.map(([rule]) => make("div", {}, breakable(rule))),
+    ),
     LISTED.map((name) => make(`td.${name}`, {}, breakable(cellOf(place, name)))),
   );
 }
@@ -32,16 +45,27 @@ function describeFigure(link) {
   if (!cell) return link.dataset.label;
   const section = cell.closest("section");
   const column = findAll("thead th", section)[cell.cellIndex].textContent;
-  const names = [find(".heading", cell.closest("tbody")), ...findAll(".text:not(.listing)", cell.parentElement)];
-  const row = names.map((each) => each?.textContent).filter((text) => text && text.length < 80).join(", ");
+  const names = [
+    find(".heading", cell.closest("tbody")),
+    ...findAll(".text:not(.listing)", cell.parentElement),
+  ];
+  const row = names
+    .map((each) => each?.textContent)
+    .filter((text) => text && text.length < 80)
+    .join(", ");
   return `${column}${link.dataset.label ? `, ${link.dataset.label}` : ""}, for ${row}, in “${find("h2", section).textContent}”`;
 }
 
 function showSelection(query) {
   const [banner, figure] = [find("#selection"), figureOf(query)];
   banner.hidden = !query.has("of");
-  const said = figure ? ["The episodes behind ", make("b", {}, figure.textContent), `: ${describeFigure(figure)}. `] : ["This report has no such figure. "];
-  banner.replaceChildren(...said, make("a", { href: addressOf("episodes", "", query, { of: "", page: "" }) }, "Show all"));
+  const said = figure
+    ? ["The episodes behind ", make("b", {}, figure.textContent), `: ${describeFigure(figure)}. `]
+    : ["This report has no such figure. "];
+  banner.replaceChildren(
+    ...said,
+    make("a", { href: addressOf("episodes", "", query, { of: "", page: "" }) }, "Show all"),
+  );
 }
 
 async function showList({ query }, enter) {
@@ -52,7 +76,8 @@ async function showList({ query }, enter) {
   const shown = found.slice((page - 1) * PAGE, page * PAGE);
   setFilters(query);
   showSelection(query);
-  const range = last > 1 ? `${number((page - 1) * PAGE + 1)}–${number((page - 1) * PAGE + shown.length)} of ` : "";
+  const range =
+    last > 1 ? `${number((page - 1) * PAGE + 1)}–${number((page - 1) * PAGE + shown.length)} of ` : "";
   find("#count").textContent = `${range}${number(found.length)} episode${found.length === 1 ? "" : "s"}`;
   findAll("#pages button").forEach((button, next) => {
     button.dataset.page = next ? Math.min(page + 1, last) : Math.max(page - 1, 1);
@@ -63,10 +88,18 @@ async function showList({ query }, enter) {
 }
 
 function buildList() {
-  const titles = ["task", "outcome", "rules", ...LISTED].map((name) => make("th", { scope: "col" }, name[0].toUpperCase() + name.slice(1)));
+  const titles = ["task", "outcome", "rules", ...LISTED].map((name) =>
+    make("th", { scope: "col" }, name[0].toUpperCase() + name.slice(1)),
+  );
   find("#list thead").append(make("tr", {}, titles));
   find("#pages").append(make("button", {}, "Previous"), make("button", {}, "Next"));
 }
 
-on("click", "#pages button", ({ dataset }) => amendAddress({ page: dataset.page === "1" ? "" : dataset.page }));
-on("click", "#list tbody tr", (row, event) => event.target.closest("a") || getSelection().toString() || find("a", row).click());
+on("click", "#pages button", ({ dataset }) =>
+  amendAddress({ page: dataset.page === "1" ? "" : dataset.page }),
+);
+on(
+  "click",
+  "#list tbody tr",
+  (row, event) => event.target.closest("a") || getSelection().toString() || find("a", row).click(),
+);

@@ -1,6 +1,14 @@
 // Shows the view that the address names, and keeps the focus and the keyboard with it.
 
-const VIEWS = new Map(Object.entries({ overview: showOverview, tables: showTable, episodes: showList, episode: showEpisode, provenance() {} }));
+const VIEWS = new Map(
+  Object.entries({
+    overview: showOverview,
+    tables: showTable,
+    episodes: showList,
+    episode: showEpisode,
+    provenance() {},
+  }),
+);
 const TITLE = document.title;
 // By address, how far each view was scrolled and the link by which it was left.
 const visits = new Map();

@@ -1,20 +1,27 @@
 // Shows the chosen table, sorts tables by a column, and folds long ones.
 
 const MOST_ROWS = 30;
-const bodyRows = (root) => findAll("tr:not(.heading)", root).filter((row) => row.parentElement.tagName === "TBODY");
+const bodyRows = (root) =>
+  findAll("tr:not(.heading)", root).filter((row) => row.parentElement.tagName === "TBODY");
 const firstPlaces = new WeakMap();
 
 /** Sort each group of rows by itself, since rows under different headings do not compare. */
 function sortTable(table, column, descending) {
-  const key = ({ cells: { [column]: cell } }) => ("order" in cell.dataset ? Number(cell.dataset.order) : cell.textContent);
+  const key = ({ cells: { [column]: cell } }) =>
+    "order" in cell.dataset ? Number(cell.dataset.order) : cell.textContent;
   const compare = (a, b) => {
     if (a === "" || b === "") return (a === "") - (b === "");
-    return (descending ? -1 : 1) * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
+    return (
+      (descending ? -1 : 1) *
+      (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b))
+    );
   };
   for (const body of table.tBodies) {
     const rows = bodyRows(body);
     rows.forEach((row, place) => firstPlaces.has(row) || firstPlaces.set(row, place));
-    rows.sort((a, b) => (column < 0 ? 0 : compare(key(a), key(b))) || firstPlaces.get(a) - firstPlaces.get(b));
+    rows.sort(
+      (a, b) => (column < 0 ? 0 : compare(key(a), key(b))) || firstPlaces.get(a) - firstPlaces.get(b),
+    );
     for (const row of rows) body.append(row);
   }
   findAll("thead th", table).forEach((header, place) => {
@@ -29,7 +36,9 @@ function foldTable(section, whole) {
   for (const row of folded) row.hidden = !whole;
   if (!folded.length) return;
   if (!find(".more", section)) find(".scroll", section).after(make("button.more"));
-  find(".more", section).textContent = whole ? "Show fewer rows" : `Show all ${number(bodyRows(section).length)} rows`;
+  find(".more", section).textContent = whole
+    ? "Show fewer rows"
+    : `Show all ${number(bodyRows(section).length)} rows`;
 }
 
 /** Arrange a view's tables as the address says: `sort.TABLE=COLUMN`, with a minus to descend, and `all.TABLE`. */
@@ -61,7 +70,10 @@ function showTable({ name, query }) {
 on("click", "section.table thead button", (button) => {
   const header = button.parentElement;
   const descending = header.ariaSort ? header.ariaSort === "ascending" : !header.matches(".text");
-  amendAddress({ [`sort.${button.closest("section").dataset.name}`]: (descending ? -1 : 1) * (header.cellIndex + 1) }, true);
+  amendAddress(
+    { [`sort.${button.closest("section").dataset.name}`]: (descending ? -1 : 1) * (header.cellIndex + 1) },
+    true,
+  );
 });
 
 on("click", "section.table .more", (button) => {

@@ -8,7 +8,14 @@ function drawTurn(side, place) {
   const turn = side.turns[place];
   if (!turn) return make("div.turn.absent");
   const { role, text, reasoning, calls = [], marks = [] } = turn;
-  const title = make("header", {}, make("b", {}, role), ` turn ${place + 1} `, marks.map((mark) => make("span.tag.doubt", {}, mark)), make("span.side", {}, side.name));
+  const title = make(
+    "header",
+    {},
+    make("b", {}, role),
+    ` turn ${place + 1} `,
+    marks.map((mark) => make("span.tag.doubt", {}, mark)),
+    make("span.side", {}, side.name),
+  );
   return make(
     "div.turn",
     { "data-turn": place + 1, "data-role": role, tabindex: -1 },
@@ -24,7 +31,12 @@ function areAlike(sides, place) {
   const [own, other] = sides.map((side) => {
     const turn = side.turns[place];
     const verdict = (decided) => (NOTABLE.includes(decided?.kind) ? decided.verdict : "");
-    const calls = turn?.calls?.map((call) => [call.tool, call.args, call.result, verdict(decisionOn(call, side))]);
+    const calls = turn?.calls?.map((call) => [
+      call.tool,
+      call.args,
+      call.result,
+      verdict(decisionOn(call, side)),
+    ]);
     return JSON.stringify([turn?.role, turn?.text, calls]);
   });
   return own === other;
@@ -32,16 +44,31 @@ function areAlike(sides, place) {
 
 /** Each side has a `name`, its `turns` and maybe `decisions`. A turn that both share is drawn once, across. */
 function drawConversation(own, other) {
-  if (!other) return make("div.conversation", {}, own.turns.map((_, place) => make("div.own", {}, drawTurn(own, place))));
+  if (!other)
+    return make(
+      "div.conversation",
+      {},
+      own.turns.map((_, place) => make("div.own", {}, drawTurn(own, place))),
+    );
   const length = Math.max(own.turns.length, other.turns.length);
   const alike = Array.from({ length }, (_, place) => areAlike([own, other], place));
   const parting = alike.indexOf(false);
   const rows = alike.map((same, place) => {
     if (same) return make("div.own", {}, drawTurn(own, place));
-    const pair = make("div.pair", {}, make("div.own", {}, drawTurn(own, place)), make("div.other", {}, drawTurn(other, place)));
+    const pair = make(
+      "div.pair",
+      {},
+      make("div.own", {}, drawTurn(own, place)),
+      make("div.other", {}, drawTurn(other, place)),
+    );
     return [place === parting && make("p.parting", {}, `They part at turn ${place + 1}.`), pair];
   });
-  return make("div.conversation", {}, parting < 0 && make("p.parting", {}, "The two conversations are the same."), rows);
+  return make(
+    "div.conversation",
+    {},
+    parting < 0 && make("p.parting", {}, "The two conversations are the same."),
+    rows,
+  );
 }
 
 /** Mark the first place in an element's text that has the quote, in any case. */
