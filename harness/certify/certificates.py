@@ -11,7 +11,14 @@ from pathlib import Path
 
 from lgbench.guards import journal
 from lgbench.guards.engine import versions
-from lgbench.guards.engine.certificates import Certificate, Conversation, Part, Project, Rejection, conversations
+from lgbench.guards.engine.certificates import (
+    Certificate,
+    Conversation,
+    Part,
+    Project,
+    Rejection,
+    conversations,
+)
 from lgbench.guards.engine.custom import PolicyFile, is_file, module
 from lgbench.guards.errors import UserError
 from lgbench.guards.hosts import transcript
