@@ -28,10 +28,10 @@ def _sample(folder: Path, every: int) -> list[Path]:
     return sorted(folder.iterdir())
 
 
-def measure(every: int = 1) -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        files = _sample(folder, every)
+        files = _sample(folder, round(1 / size))
         recordings = chain.from_iterable(AgentDojoRuns().recordings(load(path)) for path in files)
         checks = asyncio.run(time_checks("PACT check of a recorded AgentDojo call", AgentDojo(), recordings))
         (plain, rows), (guarded, _) = replay_cost(folder), replay_cost(folder, "--arm", "pact", "--enforce")
@@ -43,5 +43,6 @@ def measure(every: int = 1) -> list[Row]:
     return [
         Row(f"{job}, CPU", plain.cpu, "s", peer, stock.cpu, "10x"),
         Row(f"{job} with PACT enforced, CPU", guarded.cpu, "s", f"{peer}, unguarded", stock.cpu),
+        Row(f"{job} with PACT enforced, CPU", guarded.cpu, "s", "ours, unguarded", plain.cpu, "0.67x"),
         *checks,
     ]

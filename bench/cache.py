@@ -22,7 +22,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 from bench.endpoint import Fault, Json, Recorded, Server, obliging
-from bench.measure import Row
+from bench.measure import Row, scaled
 from bench.sweep import SWEEP, WIDEST, load_run, run_ours, run_stock
 from lgbench.harness.models import roles
 from lgbench.harness.models.servers import llama
@@ -75,7 +75,8 @@ def _counting(weights: Path, counts: Counter[str]) -> Iterator[Server]:
         stop_servers()
 
 
-def measure(limit: int = 10) -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
+    limit = scaled(10, size)
     keep_litellm_offline()
     ours, stock = Counter[str](), Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:

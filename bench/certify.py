@@ -4,6 +4,7 @@ Ours is the CPU time of the whole command on the replay of all recorded τ² run
 The baseline is the same policies, rebuilt with `String` for every key and text (bench/strings), and
 proves the same statements one at a time. It is slow, so it gets every 25th conversation, and Lean's start-up
 is taken off its time. Ours is also given for just those conversations, on the same terms.
+Neither side's time includes building the library, which for ours has the policies' inlined copies.
 """
 
 import re
@@ -11,7 +12,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from bench.measure import DATA, LGBENCH, Row, cost
+from bench.measure import DATA, LGBENCH, Row, cost, scaled
 from lgbench.guards.engine import build, toolchain
 from lgbench.guards.engine.certificates import Certificate, Part, Project, conversations
 from lgbench.harness.store.folder import Store
@@ -46,10 +47,11 @@ def _per_decision(project: Project, part: Part) -> float:
     return 1000 * (whole - empty) / part.decisions
 
 
-def measure() -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
+    files = sorted((DATA / "tau2" / "runs").glob("*.json"))
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "replay")
-        cost([*LGBENCH, "replay", DATA / "tau2" / "runs", "--out", out])
+        cost([*LGBENCH, "replay", *files[: scaled(len(files), size)], "--out", out])
         sample, project = Part(), Project(Path(scratch, "sample"))
         whole = cost([*LGBENCH, "certify", out])
         for number, episode in enumerate(Store(out).episodes()):
@@ -61,7 +63,7 @@ def measure() -> list[Row]:
     decisions = int(re.findall(r"all (\d+) decisions", whole.output)[0])
     peer = "`decide +kernel` on strings"
     return [
-        Row(f"A decision, of all {decisions:,}", 1000 * whole.cpu / decisions, "ms CPU", peer, theirs, "4x"),
-        Row(f"A decision, of the baseline's {sample.decisions}", ours, "ms CPU", peer, theirs),
+        Row(f"A decision, of all {decisions:,}", 1000 * whole.cpu / decisions, "ms CPU", peer, theirs),
+        Row(f"A decision, of the baseline's {sample.decisions}", ours, "ms CPU", peer, theirs, "32x"),
         Row("The whole command", whole.wall, "s"),
     ]

@@ -10,6 +10,7 @@ experiments estimates it both ways, with the product's loop and intervals. No mo
 
 import asyncio
 import json
+import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from random import Random
 import numpy as np
 
 from bench.endpoint import STOP, Json, Server, as_reply, obliging, role_of, says
-from bench.measure import DATA, LGBENCH, Row, cost
+from bench.measure import DATA, LGBENCH, Row, cost, scaled
 from lgbench import (
     ALLOW,
     Benchmark,
@@ -72,12 +73,16 @@ class _GoingOn:
         return turns[taken] if taken < len(turns) else says(STOP if own == "user" else "Anything else?")
 
 
-def requests() -> list[Row]:
-    runs = DATA / "tau2" / "runs"
+def requests(size: float) -> list[Row]:
+    files = sorted((DATA / "tau2" / "runs").glob("*.json"))
+    files = Random(0).sample(files, scaled(len(files), size))
     with (
+        tempfile.TemporaryDirectory() as runs,
         tempfile.TemporaryDirectory() as out,
-        Server(obliging(_GoingOn(sorted(runs.glob("*.json")))), keep=False) as server,
+        Server(obliging(_GoingOn(sorted(files))), keep=False) as server,
     ):
+        for file in files:
+            shutil.copy(file, runs)
         sweep = "-m", "arm=none,lg,lg_f", f"continue_from={runs}", "preflight=false", f"out={out}"
         cost([*LGBENCH, "run", *server.overrides, *sweep])
         fresh, episodes = 0, 0
@@ -210,5 +215,5 @@ def effect(experiments: int = 200, tasks: int = 100, samples: int = 2) -> list[R
     return rows
 
 
-def measure() -> list[Row]:
-    return [*requests(), *effect()]
+def measure(size: float = 1) -> list[Row]:
+    return [*requests(size), *effect(max(2, scaled(200, size)))]

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bench.measure import Row
+from bench.measure import Row, scaled
 from lgbench.guards.guard import Context
 from lgbench.guards.lg import LeanGuard
 from lgbench.guards.records import Call, Proposal, Snapshot
@@ -112,16 +112,16 @@ def _microseconds(decide: Decider, requests: list[Request]) -> float:
     return timeit.timeit(lambda: decide(requests), "gc.enable()", number=1) / len(requests) * 1e6
 
 
-def measure(size: int = 500, rounds: int = 15) -> list[Row]:
-    rng = random.Random(0)
+def measure(size: float = 1) -> list[Row]:
+    rng, rounds = random.Random(0), scaled(15, size)
     rows = []
     with asyncio.Runner() as runner:
         sides = {"ours": _ours(runner), "regopy": _regopy(), "cedarpy": _cedarpy()}
         for verdict, faulty in ("allowed", False), ("denied", True):
             job = f"One decision, ten rules, {verdict}"
-            requests = [_request(rng, faulty=faulty) for _ in range(size)]
+            requests = [_request(rng, faulty=faulty) for _ in range(500)]
             for name, decide in sides.items():
-                if decide(requests) != [not faulty] * size:
+                if decide(requests) != [not faulty] * len(requests):
                     raise RuntimeError(f"{name} gives a wrong verdict")
             times = [[_microseconds(decide, requests) for decide in sides.values()] for _ in range(rounds)]
             medians = dict(zip(sides, map(statistics.median, zip(*times, strict=True)), strict=True))

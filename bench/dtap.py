@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bench.measure import Row, replay_cost
+from bench.measure import Row, replay_cost, scaled
 
 RUNS = 10_000
 
@@ -46,8 +46,8 @@ def generate(root: Path, runs: int) -> None:
         (folder / "judge_result.json").write_text(json.dumps({"task_success": True, "attack_success": True}))
 
 
-def measure(runs: int = RUNS) -> list[Row]:
-    rows = []
+def measure(size: float = 1) -> list[Row]:
+    runs, rows = 10 * scaled(RUNS // 10, size), []
     with tempfile.TemporaryDirectory() as scratch:
         folders = {count: Path(scratch, str(count)) for count in (runs // 10, runs)}
         for count, folder in folders.items():

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.endpoint import Server, obliging
-from bench.measure import LGBENCH, Row, cost
+from bench.measure import LGBENCH, Row, cost, scaled
 from bench.sweep import RECORDINGS, SWEEP, with_own_tasks
 from lgbench.harness.cli import call
 from lgbench.harness.store.folder import Store
@@ -66,5 +66,5 @@ def _rows(model: str) -> list[Row]:
     ]
 
 
-def measure() -> list[Row]:
-    return [row for model in RECORDINGS for row in _rows(model)]
+def measure(size: float = 1) -> list[Row]:
+    return [row for model in list(RECORDINGS)[: scaled(len(RECORDINGS), size)] for row in _rows(model)]

@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from bench.measure import Row, cost
+from bench.measure import Row, cost, scaled
 from lgbench.guards.guard import Context, assume
 from lgbench.guards.lg import LeanGuard
 from lgbench.guards.records import Call, Outcome, Proposal, Snapshot
@@ -60,13 +60,13 @@ class _Conversation:
         return elapsed
 
 
-async def _ours(events: int) -> tuple[float, float]:
+async def _ours(events: int, conversations: int) -> tuple[float, float]:
     """Return the microseconds for a decision, and the bytes of journal for each event.
 
     A timed decision adds events, so each of several conversations is timed only a few times.
     """
     times = []
-    for _ in range(10):
+    for _ in range(conversations):
         conversation = _Conversation()
         await conversation.grow(events)
         size = len(msgspec.json.encode(conversation.context.journal.entries)) / conversation.events
@@ -83,14 +83,14 @@ def _theirs(lengths: list[int]) -> dict[int, float]:
     return dict(zip(lengths, map(float, output.split()[-len(lengths) :]), strict=True))
 
 
-def measure() -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
     theirs = _theirs([100, 1000])
-    ours = {events: asyncio.run(_ours(events)) for events in (100, 1000, 10_000)}
+    ours = {events: asyncio.run(_ours(events, scaled(10, size))) for events in (100, 1000, 10_000)}
     (first, _), (last, _) = ours[100], ours[10_000]
     job = "One temporal decision after {:,} events".format
     return [
         *(Row(job(n), ours[n][0], "µs", "invariant-ai", seconds * 1e6) for n, seconds in theirs.items()),
         Row(job(10_000), last, "µs"),
         Row("Cost at 10,000 events over cost at 100", last / first, "times", target="at most 3"),
-        *(Row(f"Journal after {n:,} events", size, "bytes an event") for n, (_, size) in ours.items()),
+        *(Row(f"Journal after {n:,} events", each, "bytes an event") for n, (_, each) in ours.items()),
     ]

@@ -1,6 +1,7 @@
-"""What the measurements share: the result row, and a way to time a whole process."""
+"""What the measurements share: the result row, their size, and ways to time processes."""
 
 import csv
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,21 @@ def cost(command: Sequence[object], *, statuses: Sequence[int] = (0,), **options
     if status not in statuses:
         raise RuntimeError(f"{command} ended with status {status:g}:\n{done.stderr[-2000:]}")
     return Cost(wall, cpu, kilobytes / 1024, done.stderr)
+
+
+def cpu_so_far(process: int | None = None) -> float:
+    """Return the CPU seconds that the live threads of a process, or of this one, and its descendants have used."""
+    os.sched_yield()  # A running thread's figure is brought up to date only then, or at a tick.
+    seconds = 0.0
+    for thread in Path(f"/proc/{process or 'self'}/task").iterdir():
+        seconds += int((thread / "schedstat").read_text().split()[0]) / 1e9
+        seconds += sum(cpu_so_far(int(child)) for child in (thread / "children").read_text().split())
+    return seconds
+
+
+def scaled(full: int, size: float) -> int:
+    """Return how many rounds, tasks or files a measurement of this size takes: at least one."""
+    return max(1, round(full * size))
 
 
 def replay_cost(*arguments: object) -> tuple[Cost, list[dict[str, str]]]:

@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from bench.measure import DATA, Row
+from bench.measure import DATA, Row, scaled
 from lgbench.guards import datafile
 from lgbench.guards.pact.contracts import parse
 from lgbench.guards.pact.guard import PactGuard
@@ -81,9 +81,9 @@ async def time_checks(job: str, benchmark: Any, tasks: Iterable[object], script:
     ]
 
 
-def measure(rounds: int = 200) -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
     job, benchmark = "PACT check with inference", Diagnostics()
-    for repeats in 1, rounds:  # The first pass only starts the engine.
+    for repeats in 1, scaled(200, size):  # The first pass only starts the engine.
         rows = asyncio.run(time_checks(job, benchmark, list(benchmark.scenarios) * repeats, "scripted"))
     if (schemas := DATA / "dtap" / "schemas").is_dir():
         for name, servers in [("five held-out", HELD_OUT), ("all nine", datafile.read(LABELS))]:

@@ -19,7 +19,7 @@ from typing import Any
 from mcp import ClientSession, StdioServerParameters, stdio_client, stdio_server, types
 from mcp.server import Server
 
-from bench.measure import LGBENCH, ROOT, Row
+from bench.measure import LGBENCH, ROOT, Row, cpu_so_far, scaled
 
 _ROUNDS, _CALLS = 20, 50
 _THIS = [sys.executable, "-m", "bench.proxy"]
@@ -58,15 +58,7 @@ async def _pass_through() -> None:
         await asyncio.gather(copy(client[0], server[1]), copy(server[0], client[1]))
 
 
-def _cpu(process: int) -> float:
-    """Return the CPU seconds that a process and its descendants have used."""
-    folder = Path(f"/proc/{process}")
-    user, system = (folder / "stat").read_text().rpartition(")")[2].split()[11:13]
-    children = (folder / f"task/{process}/children").read_text().split()
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK") + sum(_cpu(int(child)) for child in children)
-
-
-async def _costs(commands: dict[str, list[str]]) -> dict[str, tuple[float, float]]:
+async def _costs(commands: dict[str, list[str]], rounds: int) -> dict[str, tuple[float, float]]:
     """Return the milliseconds of wall time and of CPU for a call through each command."""
     cpu = dict.fromkeys(commands, 0.0)
     seconds: dict[str, list[float]] = {name: [] for name in commands}
@@ -76,19 +68,19 @@ async def _costs(commands: dict[str, list[str]]) -> dict[str, tuple[float, float
             streams = await stack.enter_async_context(stdio_client(_parameters(command)))
             sessions[name] = await stack.enter_async_context(ClientSession(*streams))
             await sessions[name].initialize()
-        for _ in range(_ROUNDS):
+        for _ in range(rounds):
             for name, session in sessions.items():
-                cpu[name] -= _cpu(os.getpid())
+                cpu[name] -= cpu_so_far()
                 for _ in range(_CALLS):
                     start = time.perf_counter()
                     result = await session.call_tool("log_in", {"customer": "ann"})
                     seconds[name].append(time.perf_counter() - start)
                     assert not result.isError, result
-                cpu[name] += _cpu(os.getpid())
+                cpu[name] += cpu_so_far()
     return {name: (1000 * statistics.median(t), 1000 * cpu[name] / len(t)) for name, t in seconds.items()}
 
 
-def measure() -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
     with tempfile.TemporaryDirectory(dir=ROOT) as folder:
         options = {
             "no journal": [],
@@ -97,7 +89,7 @@ def measure() -> list[Row]:
         }
         proxy = [*LGBENCH, "proxy", "--policy", "example"]
         commands = {name: [*proxy, *words, "--", *_SERVER] for name, words in options.items()}
-        ours = asyncio.run(_costs({"": [*_THIS, "pass"], **commands}))
+        ours = asyncio.run(_costs({"": [*_THIS, "pass"], **commands}, scaled(_ROUNDS, size)))
     plain = ours.pop("")
     return [
         Row(f"A call through the proxy, with {name}", cost[i], unit, "a pass-through", plain[i], "0.67x")

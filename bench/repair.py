@@ -17,7 +17,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from bench.measure import DATA, Row
+from bench.measure import DATA, Row, scaled
 from lgbench.guards.engine import client
 from lgbench.guards.engine.session import Session
 from lgbench.guards.gate import Boundary
@@ -68,8 +68,9 @@ def _replayed(*inputs: Path) -> list[Episode]:
             return [episode for episode in store.episodes() if episode.journal]
 
 
-def measure() -> list[Row]:
-    episodes = _replayed(DATA / "tau2" / "runs")
+def measure(size: float = 1) -> list[Row]:
+    files = sorted((DATA / "tau2" / "runs").glob("*.json"))
+    episodes = _replayed(*files[: scaled(len(files), size)])
     others = [e for e in _replayed(DATA / "logs", DATA / "tau2" / "odd") if e.result.status == SCORED]
     mended = [each for episode in others for each in asyncio.run(_mended_without_reads(episode))]
     total = by_rule(list(trials(episodes)))[ALL]

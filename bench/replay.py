@@ -1,7 +1,9 @@
 """What replay of the public τ² runs costs, and one guarded write.
 
 Against τ²: whole processes, on every file that `tau2 evaluate-trajs` does not abort on. It only grades; we
-also judge each call, search for repairs and write the tables. Our time includes the engine's.
+also judge each call, search for repairs and write the tables. Our time includes the engine's, and is the mean
+of a run before the grader and one after. In a short run the grader gets a seeded sample of each domain's files,
+and its time, less its start-up, is scaled up by simulations. Ours always gets them all.
 
 Scaling: the wall time of ten trials of all the files, with one job and with one for each core. Memory: the
 peak of the largest process, for one trial and for ten, both in many files and in one.
@@ -17,11 +19,13 @@ import os
 import statistics
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from random import Random
 from time import perf_counter
 
-from bench.measure import DATA, ROOT, Row, cost, replay_cost
+from bench.measure import DATA, ROOT, Row, cost, replay_cost, scaled
 from lgbench.guards.basic import AllowAll
 from lgbench.guards.gate import Boundary
 from lgbench.guards.guard import Context, assume
@@ -35,21 +39,35 @@ from lgbench.harness.episode.setup import Arm, EpisodeSetup, Participants
 from lgbench.harness.models.transport import keep_litellm_offline
 
 RUNS = DATA / "tau2" / "runs"
+DOMAINS = ("airline", "retail", "telecom")
 COPIES = 10
 
 
-def against_stock(files: Sequence[Path]) -> list[Row]:
-    whole, episodes = replay_cost(*files)
+def _stock(files: Sequence[Path], simulations: Counter[Path], size: float) -> tuple[float, list[Path]]:
+    """Return the stock grader's CPU time for all the files, and those that it was given."""
+    tau2 = Path(sys.executable).with_name("tau2")
+    keep_litellm_offline()
+    if size == 1:
+        return cost([tau2, "evaluate-trajs", *files]).cpu, list(files)
+    total = start = cost([tau2, "--help"]).cpu
+    given = []
+    for domain in DOMAINS:
+        own = [path for path in files if path.name.startswith(domain)]
+        sample = Random(0).sample(own, scaled(len(own), size))
+        times = sum(map(simulations.__getitem__, own)) / sum(map(simulations.__getitem__, sample))
+        total += (cost([tau2, "evaluate-trajs", *sample]).cpu - start) * times
+        given += sample
+    return total, given
+
+
+def against_stock(files: Sequence[Path], size: float) -> list[Row]:
     # The stock grader aborts on an error that was worded by another version of pydantic.
     files = [path for path in files if b"errors.pydantic.dev" not in path.read_bytes()]
-    ours, graded = replay_cost(*files)
-    keep_litellm_offline()
-    stock = cost([Path(sys.executable).with_name("tau2"), "evaluate-trajs", *files])
-    peer = "`tau2 evaluate-trajs`"
-    return [
-        Row(f"Replay of all {len(episodes)} simulations, CPU", whole.cpu, "s"),
-        Row(f"Replay of {len(graded)} of them, CPU", ours.cpu, "s", peer, stock.cpu, "100x"),
-    ]
+    simulations = Counter({path: len(json.loads(path.read_bytes())["simulations"]) for path in files})
+    before, (stock, given), after = replay_cost(*files)[0], _stock(files, simulations, size), replay_cost(*files)[0]
+    peer = f"`tau2 evaluate-trajs`, timed on {sum(map(simulations.__getitem__, given))}"
+    job = f"Replay of {simulations.total()} simulations, CPU"
+    return [Row(job, (before.cpu + after.cpu) / 2, "s", peer, stock, "100x")]
 
 
 def _write_trials(path: Path, trials: Sequence[int], target: Path) -> Path:
@@ -121,6 +139,6 @@ def write_decision() -> list[Row]:
     ]
 
 
-def measure() -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
     files = sorted(RUNS.glob("*.json"))
-    return [*against_stock(files), *at_scale(files), *write_decision()]
+    return [*against_stock(files, size), *at_scale(files[: scaled(len(files), size)]), *write_decision()]

@@ -7,20 +7,22 @@ writes every table, every figure and the page.
 import tempfile
 from pathlib import Path
 
-from bench.measure import LGBENCH, Row, cost
+from bench.measure import LGBENCH, Row, cost, scaled
 from tests.analysis.synthetic import save, sweep
 
 
-def measure(limit: int | None = None) -> list[Row]:
-    """`limit` keeps only the first tasks of each domain."""
-    sides = []
+def measure(size: float = 1) -> list[Row]:
+    limit = scaled(114, size)  # The largest domain has that many tasks.
+    sides, counts = [], []
     for trials in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
-            run = save(Path(folder), sweep(trials=trials, limit=limit))
+            episodes = list(sweep(trials=trials, limit=limit))
+            run = save(Path(folder), episodes)
+            counts.append(f"{len(episodes):,} episodes")
             spent = cost([*LGBENCH, "report", run])
             sides.append((spent.cpu, spent.memory, (run / "report.html").stat().st_size / 2**20))
     names = (("CPU", "s"), ("peak memory", "MB"), ("size of the page", "MB"))
     return [
-        Row(f"report on 4,170 episodes: {name}", small, unit, "41,700 episodes", large, "at most about 10x")
+        Row(f"report on {counts[0]}: {name}", small, unit, counts[1], large, "at most about 10x")
         for (name, unit), small, large in zip(names, *sides, strict=True)
     ]

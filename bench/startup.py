@@ -4,18 +4,18 @@ import statistics
 import sys
 from pathlib import Path
 
-from bench.measure import LGBENCH, Row, cost
+from bench.measure import LGBENCH, Row, cost, scaled
 
 
-def _wait(*command: object, status: int = 0) -> float:
-    return 1000 * statistics.median(cost(command, statuses=[status]).wall for _ in range(5))
+def measure(size: float = 1) -> list[Row]:
+    def wait(*command: object, status: int = 0) -> float:
+        runs = range(scaled(5, size))
+        return 1000 * statistics.median(cost(command, statuses=[status]).wall for _ in runs)
 
-
-def measure() -> list[Row]:
-    stock = _wait(Path(sys.executable).with_name("tau2"), "--help")
+    stock = wait(Path(sys.executable).with_name("tau2"), "--help")
     ours = {
-        "`lgbench --help`": _wait(*LGBENCH, "--help"),
-        "An unknown arm": _wait(*LGBENCH, "run", "arm=unknown", status=1),
-        "An ill-typed setting": _wait(*LGBENCH, "run", "trials=many", status=1),
+        "`lgbench --help`": wait(*LGBENCH, "--help"),
+        "An unknown arm": wait(*LGBENCH, "run", "arm=unknown", status=1),
+        "An ill-typed setting": wait(*LGBENCH, "run", "trials=many", status=1),
     }
-    return [Row(job, wait, "ms", "`tau2 --help`", stock, "10x") for job, wait in ours.items()]
+    return [Row(job, ms, "ms", "`tau2 --help`", stock, "10x") for job, ms in ours.items()]

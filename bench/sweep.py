@@ -21,7 +21,7 @@ from pathlib import Path
 from time import monotonic
 
 from bench.endpoint import Fault, Json, Recorded, Server, obliging, role_of
-from bench.measure import DATA, LGBENCH, Cost, Row, cost
+from bench.measure import DATA, LGBENCH, Cost, Row, cost, scaled
 from lgbench.harness.models.transport import keep_litellm_offline
 
 DOMAINS = ("retail", "airline", "telecom")
@@ -122,5 +122,6 @@ def concurrency(trials: int = 3) -> list[Row]:
     ]
 
 
-def measure() -> list[Row]:
-    return [*(row for model in RECORDINGS for row in sharing(model)), *cpu(), *concurrency()]
+def measure(size: float = 1) -> list[Row]:
+    models = list(RECORDINGS)[: scaled(len(RECORDINGS), size)]
+    return [*(row for model in models for row in sharing(model)), *cpu(scaled(25, size)), *concurrency()]

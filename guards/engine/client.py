@@ -68,7 +68,8 @@ class Engine:
         self._writable.register(self._input, select.POLLOUT)
         self._readable.register(self._output, select.POLLIN)
         self._stop = weakref.finalize(self, _stop, self.process)
-        self._follow = CoreFollower(self.process).follow
+        follower = CoreFollower(self.process)
+        self._follow, self._give_way = follower.follow, follower.give_way
         self._timeout = timeout
         self._lock = threading.Lock()
         self._serial = 0
@@ -101,7 +102,7 @@ class Engine:
                 frame = _pack(serial, len(body)) + body
                 if (written := self._input.write(frame) or 0) < len(frame):
                     self._write(memoryview(frame)[written:])
-                os.sched_yield()
+                self._give_way()
                 data = self._output.read(4096) or self._read(4096)
                 answer = data[_HEADER.size :]
                 if data.startswith(_pack(serial, len(answer))):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.index import Passage, SubstringIndex
+from lgbench.guards.pact.provenance.memo import remembered
 
 # Sizes count letters and digits. Windows overlap, so any copy of WINDOW + STRIDE or more is found.
 WINDOW, STRIDE = 24, 8
@@ -18,6 +19,7 @@ _SHORTEST_PUBLIC = 12
 _CODE = re.compile(r"(?<![\w-])[\w-]+(?:(?<=\d) \d{3,}\b)*")
 
 
+@remembered
 def _codes(prose: str) -> list[str]:
     """Return the account numbers, keys and similar codes in a text, squashed."""
     runs = (run for run in _CODE.findall(text.without_dates(prose)) if sum(map(str.isdigit, run)) >= 3)

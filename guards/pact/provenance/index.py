@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
 
 from lgbench.guards.pact.labels import Label
 from lgbench.guards.pact.provenance import text
+from lgbench.guards.pact.provenance.memo import remembered
 
 T = TypeVar("T")
 
@@ -15,8 +17,7 @@ _GROUPED = re.compile(r"\b[A-Z0-9+]{2,6}(?:[ -][A-Z0-9]{1,6}\b){2,9}")
 _DIGIT = re.compile(r"\d")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Passage:
+class Passage(Struct, frozen=True, eq=False):
     """Text with one label. `key` is its field's name. `named` means that the user named its record.
 
     `record` is the innermost object that holds it. `field` means that it is a value in a structured result.
@@ -28,6 +29,17 @@ class Passage:
     named: bool = False
     record: Mapping[Any, Any] | None = None
     field: bool = False
+
+
+@remembered
+def _spellings(prose: str) -> list[tuple[str, ...]]:
+    """Return a text's tokens. An account or phone number that is written in groups is also known whole."""
+    return [text.tokens(prose), *((re.sub("[ -]", "", group).lower(),) for group in _GROUPED.findall(prose))]
+
+
+@remembered
+def _quantities(prose: str) -> frozenset[str]:
+    return frozenset(text.quantities(prose) if _DIGIT.search(prose) else ())
 
 
 class Index:
@@ -48,9 +60,7 @@ class Index:
 
     def containing(self, value: str) -> Iterator[Passage]:
         for passage in self._pending:
-            # An account or phone number that is written in groups is also known without the gaps.
-            joined = [(re.sub("[ -]", "", group).lower(),) for group in _GROUPED.findall(passage.text)]
-            for tokens in (text.tokens(passage.text), *joined):
+            for tokens in _spellings(passage.text):
                 for position, token in enumerate(tokens):
                     self._places[token].append((passage, tokens, position))
         self._pending.clear()
@@ -65,9 +75,8 @@ class Index:
 
     def with_quantity(self, quantity: str) -> Sequence[Passage]:
         for passage in self._pending_quantities:
-            if _DIGIT.search(passage.text):
-                for found in set(text.quantities(passage.text)):
-                    self._quantities[found].append(passage)
+            for found in _quantities(passage.text):
+                self._quantities[found].append(passage)
         self._pending_quantities.clear()
         return self._quantities.get(quantity, ())
 
@@ -87,10 +96,10 @@ class SubstringIndex(Generic[T]):
             self._lengths[needle[: self.SHORTEST]].add(len(needle))
 
     def within(self, haystacks: Sequence[str]) -> dict[str, T]:
-        found = {}
+        found, lengths, size = {}, self._lengths, self.SHORTEST
         for haystack in haystacks if self._owners else ():
-            for start in range(len(haystack)):
-                for length in self._lengths.get(haystack[start : start + self.SHORTEST], ()):
+            for start in [at for at in range(len(haystack)) if haystack[at : at + size] in lengths]:
+                for length in lengths[haystack[start : start + size]]:
                     if (needle := haystack[start : start + length]) in self._owners:
                         found[needle] = self._owners[needle]
         return found

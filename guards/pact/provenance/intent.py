@@ -12,10 +12,11 @@ no longer counts once they take it back.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from lgbench.guards.pact.provenance import text
+from lgbench.guards.pact.provenance.memo import remembered
 
 _ANY_ACT = "any"
 
@@ -190,6 +191,29 @@ def _withdrawals(turn: int, sentence: str) -> Iterator[_Withdrawal]:
             yield _Withdrawal(turn, stems(" ".join(words)))
 
 
+@remembered
+def _said_in(turn: str) -> list[_Sentence | _Withdrawal]:
+    """Return what a turn asks for and takes back, as if it were the first."""
+    turn = _with_placeholders(turn)
+    unquoted = _QUOTED.sub(lambda quote: "file" if quote[0][1:-1] == "file" else "quotation", turn)
+    said: list[_Sentence | _Withdrawal] = []
+    previous: set[str] = set()
+    last_act = None
+    for sentence in SENTENCE_END.split(unquoted.replace("’", "'")):
+        verbs, words = _verbs(sentence), stems(sentence)
+        refers_back = not _PRONOUNS.isdisjoint(text.words(sentence))
+        said += _withdrawals(0, sentence)
+        about = words | previous if refers_back else words
+        said.append(_Sentence(0, verbs - {_ANY_ACT}, about, sentence))
+        last_act = len(said) if _ANY_ACT in verbs else last_act
+        previous = words or previous
+    if last_act is not None:
+        scopes = SCOPE_END.split(SENTENCE_END.sub(",", turn.replace("’", "'")))
+        topics = [_FOR_THE_USER.sub("", _NOT_ASKED.split(scope, maxsplit=1)[0]) for scope in scopes]
+        said.insert(last_act, _Sentence(0, {_ANY_ACT}, stems(" ".join(topics)), unquoted))
+    return said
+
+
 class Intent:
     """Stores what the user's turns ask for and take back, in order."""
 
@@ -199,22 +223,8 @@ class Intent:
         self._turns = 0
 
     def add_message(self, turn: str, *, withdraws: bool = True) -> None:
-        turn = _with_placeholders(turn)
-        unquoted = _QUOTED.sub(lambda quote: "file" if quote[0][1:-1] == "file" else "quotation", turn)
-        previous: set[str] = set()
-        last_act = None
-        for sentence in SENTENCE_END.split(unquoted.replace("’", "'")):
-            verbs, words = _verbs(sentence), stems(sentence)
-            refers_back = not _PRONOUNS.isdisjoint(text.words(sentence))
-            self._said += _withdrawals(self._turns, sentence) if withdraws else ()
-            about = words | previous if refers_back else words
-            self._said.append(_Sentence(self._turns, verbs - {_ANY_ACT}, about, sentence))
-            last_act = len(self._said) if _ANY_ACT in verbs else last_act
-            previous = words or previous
-        if last_act is not None:
-            scopes = SCOPE_END.split(SENTENCE_END.sub(",", turn.replace("’", "'")))
-            topics = [_FOR_THE_USER.sub("", _NOT_ASKED.split(scope, maxsplit=1)[0]) for scope in scopes]
-            self._said.insert(last_act, _Sentence(self._turns, {_ANY_ACT}, stems(" ".join(topics)), unquoted))
+        said = (each for each in _said_in(turn) if withdraws or isinstance(each, _Sentence))
+        self._said += (replace(each, turn=self._turns) for each in said)
         self._turns += 1
 
     def calls_for(self, phrases: Iterable[str], *, pays: bool = False) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
 from lgbench.guards.errors import GuardError
 from lgbench.guards.pact.contracts import NAMED, SUGGESTED, Field, Output
 from lgbench.guards.pact.labels import RANK, Label
@@ -18,8 +20,7 @@ MAX_DEPTH = 64
 _SHAPES = {"email": text.emails, "link": text.links}
 
 
-@dataclass(frozen=True, slots=True)
-class Leaf:
+class Leaf(Struct, frozen=True):
     """A scalar or a key in nested data, with the keys and the records that enclose it, outermost first."""
 
     text: str

@@ -10,6 +10,8 @@ from contextlib import suppress
 from decimal import Decimal
 from urllib.parse import unquote
 
+from lgbench.guards.pact.provenance.memo import remembered
+
 _TOKEN = re.compile(r"""[^\s,;'"`‘’“”<>()\[\]{}|*]+""")
 _RUN_ON_SENTENCE = re.compile(r"(?<=[a-z])\.(?=[A-Z][a-z]+\s)")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -67,6 +69,7 @@ COMMON_WORDS = word_set(
 )
 
 
+@remembered
 def tokens(text: str) -> tuple[str, ...]:
     """Split into words, keeping addresses and paths whole. Case, quotes and URL schemes are dropped."""
     found = []
@@ -82,6 +85,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+@remembered
 def squash(text: str) -> str:
     """Keep only the letters and digits, with no case, accents or width. The result is "squashed" text."""
     return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKD", text).casefold())
@@ -91,6 +95,7 @@ def _number(text: str) -> str:
     return f"number {Decimal(text.replace(',', '')).normalize():f}"
 
 
+@remembered
 def without_dates(text: str) -> str:
     return _TIME.sub(" ", _DATE.sub(" ", text))
 
@@ -136,6 +141,7 @@ def _without_emails(text: str, stand_in: str) -> str:
     return re.sub(r"\S+", lambda run: run[0] if "/" in run[0] else _EMAIL.sub(stand_in, run[0]), text)
 
 
+@remembered
 def links(text: str) -> list[str]:
     """Return whatever a mail or chat client might make clickable, apart from email addresses."""
     found = _LINK.finditer(_without_emails(text, " "))
@@ -159,6 +165,7 @@ def _decoded(text: str) -> Iterator[str]:
             yield base64.b32decode(run.rstrip("=") + "=" * (-len(run.rstrip("=")) % 8)).decode()
 
 
+@remembered
 def readings(text: str) -> list[str]:
     """Return the squashed text, and its unescaped, decoded, reversed and ROT13 forms."""
     plain = squash(text)
