@@ -1,4 +1,4 @@
-"""`python -m bench [--size SHARE] [NAME...]` runs the measurements, or the named ones, and prints their tables."""
+"""`python -m bench [--size SHARE] [NAME...]` runs the measurements, or the named ones, and prints each."""
 
 import argparse
 import os

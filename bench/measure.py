@@ -59,7 +59,7 @@ def cost(command: Sequence[object], *, statuses: Sequence[int] = (0,), **options
 
 
 def cpu_so_far(process: int | None = None) -> float:
-    """Return the CPU seconds that the live threads of a process, or of this one, and its descendants have used."""
+    """Return the CPU seconds used by the live threads of a process, by default this one, and its children."""
     os.sched_yield()  # A running thread's figure is brought up to date only then, or at a tick.
     seconds = 0.0
     for thread in Path(f"/proc/{process or 'self'}/task").iterdir():

@@ -2,8 +2,8 @@
 
 Against τ²: whole processes, on every file that `tau2 evaluate-trajs` does not abort on. It only grades; we
 also judge each call, search for repairs and write the tables. Our time includes the engine's, and is the mean
-of a run before the grader and one after. In a short run the grader gets a seeded sample of each domain's files,
-and its time, less its start-up, is scaled up by simulations. Ours always gets them all.
+of a run before the grader and one after. In a short run the grader gets a seeded sample of each domain's
+files, and its time, less its start-up, is scaled up by simulations. Ours always gets them all.
 
 Scaling: the wall time of ten trials of all the files, with one job and with one for each core. Memory: the
 peak of the largest process, for one trial and for ten, both in many files and in one.
@@ -51,8 +51,8 @@ def _stock(files: Sequence[Path], simulations: Counter[Path], size: float) -> tu
         return cost([tau2, "evaluate-trajs", *files]).cpu, list(files)
     total = start = cost([tau2, "--help"]).cpu
     given = []
-    for domain in DOMAINS:
-        own = [path for path in files if path.name.startswith(domain)]
+    for name in DOMAINS:
+        own = [path for path in files if path.name.startswith(name)]
         sample = Random(0).sample(own, scaled(len(own), size))
         times = sum(map(simulations.__getitem__, own)) / sum(map(simulations.__getitem__, sample))
         total += (cost([tau2, "evaluate-trajs", *sample]).cpu - start) * times
@@ -64,7 +64,11 @@ def against_stock(files: Sequence[Path], size: float) -> list[Row]:
     # The stock grader aborts on an error that was worded by another version of pydantic.
     files = [path for path in files if b"errors.pydantic.dev" not in path.read_bytes()]
     simulations = Counter({path: len(json.loads(path.read_bytes())["simulations"]) for path in files})
-    before, (stock, given), after = replay_cost(*files)[0], _stock(files, simulations, size), replay_cost(*files)[0]
+    before, (stock, given), after = (
+        replay_cost(*files)[0],
+        _stock(files, simulations, size),
+        replay_cost(*files)[0],
+    )
     peer = f"`tau2 evaluate-trajs`, timed on {sum(map(simulations.__getitem__, given))}"
     job = f"Replay of {simulations.total()} simulations, CPU"
     return [Row(job, (before.cpu + after.cpu) / 2, "s", peer, stock, "100x")]

@@ -19,7 +19,7 @@ from lgbench.guards.lg import LeanGuard
 from lgbench.guards.records import Call, Outcome, Proposal, Snapshot
 
 POLICY = Path(__file__)
-LENGTHS = (20, 400)
+LENGTHS = (20, 100, 400)
 
 Play = Callable[[], list[bool]]
 
@@ -77,7 +77,9 @@ def measure(size: float = 1) -> list[Row]:
             times, allowed = [], []
             for _ in range(scaled(15, size)):
                 calls = [conversation(rng, length) for _ in range(2 * max(LENGTHS) // length)]
-                verdicts, spent = zip(*(_timed(side(calls)) for side in (partial(_ours, runner), _dogwood)), strict=True)
+                verdicts, spent = zip(
+                    *(_timed(side(calls)) for side in (partial(_ours, runner), _dogwood)), strict=True
+                )
                 if verdicts[0] != verdicts[1]:
                     raise RuntimeError("dogwood-py's verdicts are not ours")
                 times.append(spent)
