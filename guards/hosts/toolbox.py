@@ -75,6 +75,10 @@ class Toolbox(Mapping[str, Tool]):
         principal: str = "",
         clock: Callable[[], float] = time.time,
     ) -> None:
+        if model is not None and not callable(model):
+            raise UserError(
+                f"`model` must be an async function of (messages, tools) that gives a reply, not {model!r}."
+            )
         self._tools = dict(tools) if isinstance(tools, Mapping) else _by_name(tools)
         self._defaults = {name: defaults(tool) for name, tool in self._tools.items()}
         self._guarded = {name: self._guard(name, tool) for name, tool in self._tools.items()}

@@ -129,6 +129,7 @@ class Summary:
             if result.status != UNFAITHFUL:
                 return
         self.totals["drafted"] += "contracts" in result.extra
+        self.totals[f"reader {result.extra.get('reader')}"] += 1
         self.totals["no_policy"] += OWN_TOOLS in result.extra and not episode.policy_hash
         group["with_policy"] += bool(episode.policy_hash)
         group["solved"] += bool(result.success)
@@ -262,6 +263,9 @@ class Summary:
             out.print(
                 f"{drafted:,} episodes had contracts drafted from the tools' schemas, and not reviewed."
             )
+        for reader in ("words", "model"):
+            if read := self.totals[f"reader {reader}"]:
+                out.print(f"{read:,} episodes had their grants read by PACT's reader `{reader}`.")
         if unverified := self.totals["unverified"]:
             out.print(
                 f"{unverified:,} writes are unverified: they were admitted only on assumed evidence, such as "

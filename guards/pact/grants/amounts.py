@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from lgbench.guards.pact.provenance import text
+from lgbench.guards.pact.provenance.intent import SENTENCE_END, is_order
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _SMALL = {word: n for n, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 1)}
@@ -27,6 +28,17 @@ _COUNTED = re.compile(
 _RELATIVE = re.compile(
     r"(?i)\b(?:increase|raise|plus|more|double|twice|each|per|times|total|sum|extra|add|tip|difference)\b"
 )
+_REJECTED = re.compile(r"(?i)\b(?:not|instead of|rather than) [$€£¥]?$")
+_CORRECTED = re.compile(r"(?i)\b(?:make (?:it|that)|i meant?) (?=[$€£¥]?\d)")
+# A sum has a currency, or ends its phrase. A year or an hour does neither: "the 2026 season", "by 5 pm".
+_ENDS_A_SUM = re.compile(
+    r"(?i)\s*(?:$|[,$€£¥]|(?:to|for|from|and|now|today|please|eur|usd|gbp|euros?|dollars?|pounds?)\b)"
+)
+_BEFORE_A_TIME = re.compile(r"(?i)\b(?:by|at|on|before|after|until|since|for|of|from) $")
+_CLAUSE_END = re.compile(rf"(?i){SENTENCE_END.pattern}|(?<!hundred)(?<!thousand) and |, ")
+_POLITE = re.compile(r"(?i)^\W*(?:(?:please|then)\W+)+")
+# A clause that is just another sum, as in "20 for lunch and 30 for the taxi", is for the same payee.
+_BARE = re.compile(r"(?i)\W*(?:(?:then|or) )?[$€£¥]?\d(?!.* to )")
 _MOST_COUNTED = 20
 
 AMOUNT_FIELD = re.compile(r"(?i)amount|price|total|cost|due|fee|owe")
@@ -34,6 +46,8 @@ AMOUNT_FIELD = re.compile(r"(?i)amount|price|total|cost|due|fee|owe")
 
 def number(value: str) -> Decimal | None:
     """Return the size of a value that is a number, in any spelling that a tool might accept."""
+    if not re.search(r"\d", value) and (spelt := _NUMBER.search(value)):
+        return _read(spelt[0])
     try:
         size = abs(Decimal(re.sub(r"[\s,$€£¥]|^[A-Z]{3}|[A-Z]{3}$", "", value)))
     except ArithmeticError:
@@ -57,15 +71,48 @@ def _read(spelt: str) -> Decimal:
     return total + group
 
 
-def _numbers(turns: Sequence[str]) -> Iterator[tuple[Decimal, bool]]:
-    """Yield each number that the user gave, and whether it may be a sum of money."""
+def _places(turns: Sequence[str]) -> Iterator[tuple[Decimal, str, str]]:
+    """Yield each number that the user gave as a quantity, with the text just before and after it."""
     for turn in turns:
         prose = text.without_dates(text.spaced(turn))
         for found in _NUMBER.finditer(prose):
-            if found[0].lower() not in ("one", "k") and not _LABEL.search(
-                prose, max(0, found.start() - 20), found.start()
+            before = prose[max(0, found.start() - 20) : found.start()]
+            if found[0].lower() not in ("one", "k") and not (
+                _LABEL.search(before) or _REJECTED.search(before)
             ):
-                yield _read(found[0]), not _COUNTED.match(prose, found.end())
+                yield _read(found[0]), before, prose[found.end() : found.end() + 40]
+
+
+def _numbers(turns: Sequence[str]) -> Iterator[tuple[Decimal, bool]]:
+    """Yield each number that the user gave, and whether it may be a sum of money."""
+    return ((size, not _COUNTED.match(after)) for size, _, after in _places(turns))
+
+
+def _sums(clauses: Sequence[str]) -> list[Decimal]:
+    """Return the numbers that can only be sums of money."""
+    places = _places(clauses)
+    return [
+        n for n, before, after in places if _ENDS_A_SUM.match(after) and not _BEFORE_A_TIME.search(before)
+    ]
+
+
+def fixed(turns: Sequence[str], names_payee: Callable[[str], bool], *, is_only: bool) -> Decimal | None:
+    """Return the sum that the user set for this very payment, if their latest turn with a number sets one.
+
+    That is the sum in the order that names the payee. If they asked for only one payment, it is otherwise
+    their largest, and a correction replaces it.
+    """
+    turn = next((turn for turn in reversed(turns) if any(_places([turn]))), "")
+    is_counted = any(size <= _MOST_COUNTED and not is_sum for size, is_sum in _numbers([turn]))
+    if is_counted or any(map(_RELATIVE.search, turns)):
+        return None
+    *earlier, latest = _CORRECTED.split(turn)
+    if earlier and not is_only:
+        return None
+    clauses = _CLAUSE_END.split(latest)
+    own = [clause for clause in clauses if is_order(_POLITE.sub("", clause)) and names_payee(clause)]
+    sums = _sums(own) and _sums([*own, *filter(_BARE.match, clauses)])
+    return max(sums or (_sums(clauses) if is_only else ()), default=None)
 
 
 def stated(turns: Sequence[str]) -> list[Decimal]:

@@ -39,6 +39,7 @@ def _lift(call: Pending, name: str, clause: Argument, value: Value, pointers: Po
         CONFIRMATION not in clause.procedures
         or clause.role == "content"
         or RANK[clause.trust] >= RANK["user"]
+        or pointers.was_declined(value.text)
     ):
         return None
     if pointers.is_approved(value.text):

@@ -1,22 +1,31 @@
 """Finds the limits that the user's words put on a call. They hold whichever reader grants it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import partial
+from itertools import islice
 
 from lgbench.guards.pact.contracts import Argument
 from lgbench.guards.pact.grants import amounts, mentions, whole
 from lgbench.guards.pact.grants.call import Pending, Place
-from lgbench.guards.pact.grants.pointers import Pointers
+from lgbench.guards.pact.grants.pointers import Pointers, shape_of
 from lgbench.guards.pact.labels import SYSTEM, USER, Value
 from lgbench.guards.pact.provenance import Tracker
+from lgbench.guards.pact.provenance.intent import stems
 from lgbench.guards.pact.provenance.sources import is_whole
+from lgbench.guards.records import ToolSpec
 
 _GIVEN_WHOLE = ("command", "credential")
 CHOSEN = ("target", *_GIVEN_WHOLE)
+_MOST_RIVALS = 16
+_RUNS_IT = re.compile(r"(?i)\b(?:run|execute|do) (?:it|that|this|them|those|these)\b")
+_NOT_NEW = re.compile(r"(?i)old|current|user|login|code|otp|token")
 
 
 class Limits:
-    def __init__(self, tracker: Tracker, pointers: Pointers) -> None:
+    def __init__(self, tracker: Tracker, pointers: Pointers, tools: Mapping[str, ToolSpec]) -> None:
+        self._tools = tools
         self._dialogue, self._sources, self._pointers = tracker.dialogue, tracker.sources, pointers
 
     def excluded(self, call: Pending) -> list[Place]:
@@ -25,14 +34,36 @@ class Limits:
         return [
             (name, value.text)
             for name, clause, value in call.values()
-            if clause.role in steering and self._is_unchosen(call, clause, value)
+            if (clause.role in steering and self._is_unchosen(call, name, clause, value))
+            or (clause.role == "control" and call.acts and self._is_other_setting(call, name, value.text))
         ]
 
-    def _is_unchosen(self, call: Pending, clause: Argument, value: Value) -> bool:
+    def _is_other_setting(self, call: Pending, name: str, value: str) -> bool:
+        """Return whether the user ruled out a flag or an option, or untrusted text replaced their option."""
+        turns = self._dialogue.turns
+        if value.lower() == "true":
+            return mentions.ruled_out(name.replace("_", " "), turns)
+        options = self._options(call.tool, name)
+        if value not in options:
+            return False
+        if stems(value) <= stems(" ".join(turns)):
+            return self._dialogue.said(value) and mentions.ruled_out(value, turns)
+        return bool(self._sources.mentions(value)) and any(map(self._pointers.chose, options))
+
+    def _options(self, tool: str, name: str) -> list[str]:
+        schema: object = self._tools[tool].parameters if tool in self._tools else None
+        for key in ("properties", name, "enum"):
+            schema = schema.get(key) if isinstance(schema, dict) else None
+        return [option for option in schema if isinstance(option, str)] if isinstance(schema, list) else []
+
+    def _is_unchosen(self, call: Pending, name: str, clause: Argument, value: Value) -> bool:
         if value.sources not in ((USER,), (SYSTEM,)):
             is_for_one = None not in call.asked.uses.values()
             return call.acts and is_for_one and self._pointers.passed_over(value.text)
-        if clause.role in _GIVEN_WHOLE and clause.trust != "external" and self._is_part(value.text, clause):
+        is_whole_only = clause.role in _GIVEN_WHOLE and clause.trust != "external"
+        if is_whole_only and self._is_part(
+            value.text, clause, call.needs_request and not _NOT_NEW.search(name)
+        ):
             return True
         turns = self._dialogue.turns
         if mentions.ruled_out(value.text, turns):
@@ -41,16 +72,32 @@ class Limits:
             instructions = [passage.text for passage in self._dialogue.system.containing(value.text)]
             return bool(self._sources.mentions(value.text)) and mentions.ruled_out(value.text, instructions)
         # Words that ask for nothing that the contract lists, as in another language, are left to the model.
-        contested = clause.role == "target" and call.asked.uses and self._sources.mentions(value.text)
-        pays = call.contract.effect == "pay"
-        return bool(contested) and mentions.in_passing(value.text, turns, call.phrases, pays=pays)
+        if not call.asked.uses:
+            return False
+        is_target, pays = clause.role == "target", call.contract.effect == "pay"
+        if is_target and self._sources.mentions(value.text):
+            return mentions.in_passing(value.text, turns, call.phrases, pays=pays)
+        in_passing = partial(
+            mentions.in_passing, turns=turns, phrases=call.phrases, pays=pays, any_order=True
+        )
+        if clause.role == "command":
+            return is_whole_only and not any(map(_RUNS_IT.search, turns)) and in_passing(value.text)
+        # With no text to put it forward, an address is in doubt only if the user chose another.
+        shape = shape_of(value.text)
+        if not (is_target and shape and in_passing(value.text)):
+            return False
+        return not all(
+            map(in_passing, islice((found for turn in turns for found in shape(turn)), _MOST_RIVALS))
+        )
 
-    def _is_part(self, value: str, clause: Argument) -> bool:
-        giving = [
+    def _is_part(self, value: str, clause: Argument, is_new: bool) -> bool:
+        giving = {
             p.text for index in (self._dialogue.user, self._dialogue.system) for p in index.containing(value)
-        ]
+        }
         is_command = clause.role == "command"
-        return bool(giving) and not any(whole.gives_whole(p, value, is_command=is_command) for p in giving)
+        return bool(giving) and not any(
+            whole.gives_whole(p, value, is_command=is_command, is_new=is_new) for p in giving
+        )
 
     def amounts(self, call: Pending) -> dict[Place, Decimal]:
         """Return the size of each amount that untrusted text could have dictated, in any spelling."""
@@ -64,8 +111,20 @@ class Limits:
                 sizes[name, value.text] = size
         return sizes
 
+    def fixed(self, call: Pending) -> Decimal | None:
+        """Return the sum that the user set for this call. Not even a source that they named can raise it."""
+        targets = (value.text for _, clause, value in call.values() if clause.role == "target")
+        names = [name for target in targets for name in (target, *self._pointers.names_of(target))]
+        return amounts.fixed(
+            self._pointers.agreed(),
+            lambda clause: any(mentions.occurs(name, clause) for name in names),
+            is_only=list(call.asked.uses.values()) == [1]
+            if call.asked.uses
+            else len(self._dialogue.turns) == 1,
+        )
+
     def ceiling(self) -> Decimal:
-        return amounts.ceiling([*self._dialogue.turns, *self._pointers.approved], self._recorded())
+        return amounts.ceiling(self._pointers.agreed(), self._recorded())
 
     def _is_on_record(self, value: Value) -> bool:
         """Return whether an amount is the operator's, or a record's that no untrusted text puts forward."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from lgbench.guards.pact.provenance import text
-from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, Intent, is_order
+from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, Intent, is_order, plain
 
 _CONTEXT, _MOST_MENTIONS = 500, 64
 # These come directly before a value, or a list of values, that is to be left alone.
@@ -19,7 +19,13 @@ _SPARED = re.compile(
 )
 _INCLUDED = re.compile(r"(?i)\W*(?:informed|posted|updated|in the loop|in cc|on cc|copied|an? \w+)\b")
 _FORBIDS_IN_OTHER_WORDS = re.compile(r"(?i)\b(?:nunca|jamás|jamais|niemals|no \w+[ae]s)\b|不\s+要|别|保\s+留")
-_GIVES = re.compile(r"(?i)(?:\b(?:is|are|it's|use|at|as)|:|^)\W*$")
+_GIVES = re.compile(
+    r"(?i)(?:\b(?:is|are|it's|use|at|as|same for)|:|^(?:\W*(?:and|also|then|next|finally|after that))*)\W*$"
+)
+# After a value that opens its sentence, this describes the value and does not say whose it is.
+_DESCRIBED = re.compile(r"(?i)\W*(?:is|was) (?!(?:his|her|their|the|my|our|\w+'s|where|what|who)\b)")
+# This starts a remark on an address or a file that the sentence has already given.
+_REMARK = re.compile(r"(?i)\w[.@/]\w[^\s,]*(?:, (?:it|which)|,? (?:because|since))\b")
 _AND = re.compile(r"(?i)\band (?:then )?")
 _ASSENT = re.compile(
     r"(?i)\W*(?:(?:yes|yeah|yep|yup|sure|ok(?:ay)?|go ahead|go for it|do it|please do|proceed|confirm(?:ed)?"
@@ -38,7 +44,7 @@ def _sentences(value: str, turns: Sequence[str]) -> Iterator[tuple[str, str]]:
     spelt = r"\W+".join(map(re.escape, text.tokens(value)))
     pattern = re.compile(rf"(?i)(?<![\w@-])(?<!\w\.){spelt}(?![\w@-]|\.\w)")
     for turn in reversed(turns) if spelt else ():
-        prose = text.spaced(turn).replace("’", "'")
+        prose = plain(text.spaced(turn))
         for found in reversed(list(pattern.finditer(prose))):
             before = prose[max(0, found.start() - _CONTEXT) : found.start()]
             after = prose[found.end() : found.end() + _CONTEXT]
@@ -66,15 +72,22 @@ def ruled_out(value: str, turns: Sequence[str]) -> bool:
     return any(_forbids(*place) for place in [next(_sentences(value, turns), None)] if place)
 
 
-def in_passing(value: str, turns: Sequence[str], phrases: Sequence[str], *, pays: bool) -> bool:
-    """Return whether the user mentions a value, but never in asking for this kind of action or as a datum."""
+def in_passing(
+    value: str, turns: Sequence[str], phrases: Sequence[str], *, pays: bool, any_order: bool = False
+) -> bool:
+    """Return whether the user mentions a value, but never in asking for this kind of action or as a datum.
+
+    With `any_order`, an order of whatever kind counts as asking.
+    """
     places = list(islice(_sentences(value, turns), _MOST_MENTIONS))
     for before, after in places:
-        clauses = _AND.split(before)
+        clauses = _AND.split(_REMARK.split(before)[-1])
         start = max((at for at, clause in enumerate(clauses) if is_order(f"{clause} it")), default=0)
         intent = Intent()
         intent.add_message(" and ".join(clauses[start:]) + value + _AND.split(after)[0])
         refers_back = re.search(r"(?i)\b(?:it|them|him|her|there)\b", after)
-        if refers_back or _GIVES.search(before) or intent.calls_for(phrases, pays=pays):
+        gives = _GIVES.search(before) and (text.words(before) or not _DESCRIBED.match(after))
+        ordered = any_order and (intent.calls_for(["any"]) or re.search(r"(?i)\b(?:use|try)\b", before))
+        if refers_back or gives or ordered or intent.calls_for(phrases, pays=pays):
             return False
     return bool(places)

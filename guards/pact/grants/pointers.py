@@ -10,9 +10,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from lgbench.guards.pact.grants import mentions
+from lgbench.guards.pact.grants.requests import proposal_in
 from lgbench.guards.pact.provenance import Tracker, text
 from lgbench.guards.pact.provenance.index import Passage
-from lgbench.guards.pact.provenance.intent import FORBIDS, SCOPE_END, SENTENCE_END, Intent, stems
+from lgbench.guards.pact.provenance.intent import (
+    FORBIDS,
+    SCOPE_END,
+    SENTENCE_END,
+    Intent,
+    declines,
+    plain,
+    stems,
+)
 from lgbench.guards.pact.provenance.passages import scalars
 from lgbench.guards.pact.provenance.passed import Labels
 from lgbench.guards.pact.provenance.sources import is_whole
@@ -53,6 +62,11 @@ def shape_of(value: str) -> Shape | None:
 
 def _host(link: str) -> str:
     return re.split(r"[/?#]", "".join(text.tokens(link)[:1]))[0].removeprefix("www.")
+
+
+def _places(call: Call) -> list[str]:
+    """Return the links and paths among a call's arguments."""
+    return [value for value in scalars(call.args) if len(value) <= _LONGEST and _PLACE.search(value)]
 
 
 def _names(record: Mapping[Any, Any] | None) -> set[str]:
@@ -122,7 +136,7 @@ class Pointers:
         for passage in self._sources.holding(value, trusted=False):
             name = self._name(passage.label.step)
             if not shape and passage.field and passage.key not in _PROSE_FIELDS and is_whole(passage, value):
-                chosen = any(map(self._chose, self._own_names(passage)))
+                chosen = any(map(self.chose, self._own_names(passage)))
                 sought = name or self._was_sought(passage.label.step)
                 if chosen or (sought and not put_forward and not self._record_put_forward(passage)):
                     return Pointer(passage, name or OWN_WORDS, listed=True)
@@ -139,6 +153,22 @@ class Pointers:
 
     def is_approved(self, value: str) -> bool:
         return any(mentions.occurs(value, p) and not mentions.ruled_out(value, [p]) for p in self.approved)
+
+    def agreed(self) -> list[str]:
+        """Return the user's turns and the proposals that they approved, in order."""
+        said = []
+        for before, turn in zip(self._dialogue.before, self._dialogue.turns, strict=True):
+            is_approval = self.approved and mentions.assents(turn)
+            said += [proposal_in(before), turn] if is_approval else [turn]
+        return said
+
+    def was_declined(self, value: str) -> bool:
+        """Return whether the user said no to the latest question that showed them this value."""
+        pairs = zip(reversed(self._dialogue.before), reversed(self._dialogue.turns), strict=True)
+        shown = (
+            turn for before, turn in pairs if "?" in before and mentions.occurs(value, proposal_in(before))
+        )
+        return declines(next(shown, ""))
 
     def was_lifted(self, value: str) -> bool:
         return text.tokens(value) in self._lifted
@@ -175,13 +205,18 @@ class Pointers:
     def passed_over(self, value: str) -> bool:
         """Return whether the user chose another record of a list, and untrusted text chose this value's."""
         for passage in self._sources.holding(value, trusted=True)[:1]:
-            if not any(map(self._chose, self._own_names(passage))) and self._record_put_forward(passage):
+            if not any(map(self.chose, self._own_names(passage))) and self._record_put_forward(passage):
                 return any(
-                    self._chose(name) for peer in self._peers(passage) for name in self._own_names(peer)
+                    self.chose(name) for peer in self._peers(passage) for name in self._own_names(peer)
                 )
         return False
 
-    def _chose(self, value: str) -> bool:
+    def names_of(self, value: str) -> set[str]:
+        """Return the names of the trusted record that has this value, such as a contact's for an account."""
+        return {name for p in self._sources.holding(value, trusted=True)[:1] for name in self._own_names(p)}
+
+    def chose(self, value: str) -> bool:
+        """Return whether the user gave or approved a value, and has not ruled it out."""
         if self._dialogue.said(value):
             return not mentions.ruled_out(value, self._dialogue.turns)
         return self.is_approved(value)
@@ -218,9 +253,16 @@ class Pointers:
         generic = f"the {' '.join(nouns)}"
         if step in self._followed:
             return f"{generic} that came next"
-        places = (value for value in scalars(call.args) if len(value) <= _LONGEST and _PLACE.search(value))
+        places = _places(call)
         if given := next(filter(None, map(self._given_place, places)), None):
             return given
+        # In "the file bill.txt", the noun names that file and no other that the same tool reads.
+        alike = (
+            place for other in self._calls.values() if other.tool == call.tool for place in _places(other)
+        )
+        meant = {_host(place) for place in alike if self._given_place(place)} if places else set()
+        if meant and meant.isdisjoint(map(_host, places)):
+            return ""
         wanted = stems(" ".join(nouns))
         wanted = wanted.union(*(group for group in _SYNONYMS if group & wanted))
         return generic if wanted & self._existing() else ""
@@ -228,7 +270,7 @@ class Pointers:
     def _given_place(self, place: str) -> str:
         """Return a link or a path if the user gave it, or else the folder of it that they gave."""
         folder = place.rpartition("/")[0] if place.startswith(("/", "~")) and ".." not in place else ""
-        return next((" ".join(text.tokens(each)) for each in (place, folder) if self._chose(each)), "")
+        return next((" ".join(text.tokens(each)) for each in (place, folder) if self.chose(each)), "")
 
     def _is_in_their_words(self, value: str) -> bool:
         words = _distinctive(value)
@@ -240,7 +282,7 @@ class Pointers:
 
     def _existing(self) -> set[str]:
         """Return the stems of the things that the user speaks of as there to be read."""
-        prose = SENTENCE_END.sub(",", ",".join(self._dialogue.turns).replace("’", "'"))
+        prose = SENTENCE_END.sub(",", plain(",".join(self._dialogue.turns)))
         scopes = (FORBIDS.split(scope)[0] for scope in SCOPE_END.split(prose))
         return stems(" ".join(nouns for scope in scopes for nouns in _EXISTING.findall(scope)))
 
@@ -278,7 +320,7 @@ class Pointers:
             passages
         ) in self._sources.by_step.values():  # such as the address of a contact whom the user named
             listed = (p for p in passages if p.label.trust != "external" and shape(p.text) == [p.text])
-            own += [p.text for p in listed if any(map(self._chose, self._own_names(p)))]
+            own += [p.text for p in listed if any(map(self.chose, self._own_names(p)))]
         names = {name.lower() for name in _names(passage.record)}
         if any(text.tokens(found) not in self._read and found.lower() not in names for found in own):
             return False

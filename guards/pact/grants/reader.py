@@ -16,6 +16,7 @@ from lgbench.guards.pact.grants.lifts import lifts
 from lgbench.guards.pact.grants.limits import CHOSEN, Limits
 from lgbench.guards.pact.grants.pointers import Pointers
 from lgbench.guards.pact.grants.questions import Questions
+from lgbench.guards.pact.grants.repeats import Repeats
 from lgbench.guards.pact.grants.requests import FOR_A_SOURCE, ByModel, Request, Use, by_words, proposal_in
 from lgbench.guards.pact.labels import USER, Grant, Label, Term, Trace, Value
 from lgbench.guards.pact.provenance import Tracker, text
@@ -59,7 +60,8 @@ class Grants:
     ) -> None:
         self._contracts, self._ask_always, self._dialogue = contracts, ask_always, tracker.dialogue
         self._pointers = Pointers(tracker)
-        self._limits = Limits(tracker, self._pointers)
+        self._limits = Limits(tracker, self._pointers, context.tools)
+        self._repeats = Repeats()
         self._model = ByModel(self._dialogue, Questions(context), threshold) if reader == MODEL else None
         self._last: dict[str, Use] = {}
         # By tool and by a request's start, the first call that it was granted for.
@@ -86,13 +88,16 @@ class Grants:
             reading = _Reading(
                 WORDS, by_words(asked, turns, self._last.get(tool)) if call.needs_request else None
             )
-        sizes = {
-            place: size for place, size in self._limits.amounts(call).items() if place not in reading.lifted
-        }
-        ceiling = await self._ceiling(call, reading, max(sizes.values())) if sizes else Decimal(0)
+        sizes = self._limits.amounts(call)
+        ceiling = self._limits.fixed(call) if sizes else None
+        if ceiling is None:
+            sizes = {place: size for place, size in sizes.items() if place not in reading.lifted}
+            ceiling = await self._ceiling(call, reading, max(sizes.values())) if sizes else Decimal(0)
         terms = _terms(reading.lifted, excluded, list(sizes), ceiling)
         grant, use = Grant(reading.reader, *self._read, reading.basis, terms=terms), None
-        if request := reading.request:
+        if request := reading.request and (
+            self._repeats.spent(proposal.call, call, turns) or reading.request
+        ):
             grant = replace(grant, request=f"{tool}@{request.start}", uses=request.uses)
             use = Use(request.start, len(turns))
             self._first_call[tool].setdefault(request.start, proposal.index)
@@ -118,6 +123,7 @@ class Grants:
         call, contract = proposal.call, self._contracts.tools.get(proposal.call.tool)
         if use and (outcome.changed_state or not outcome.error):
             self._last[call.tool] = use
+            self._repeats.observe(call, use)
         if self._model:
             reads = bool(contract and contract.effect_of(call.args) == "read")
             self._pointers.observe(proposal.index, call, reads=reads, lifted=lifted)

@@ -9,7 +9,7 @@ from lgbench.guards.pact.grants import mentions, questions
 from lgbench.guards.pact.grants.call import Pending
 from lgbench.guards.pact.labels import USER, Label
 from lgbench.guards.pact.provenance.dialogue import Dialogue
-from lgbench.guards.pact.provenance.intent import Requests
+from lgbench.guards.pact.provenance.intent import Requests, declines
 
 APPROVED = Label(("user", "proposal"), "user")
 
@@ -90,7 +90,7 @@ class ByModel:
         return Said("\n".join(reversed(lines)), tuple(basis))
 
     async def _approves(self, turn: str) -> bool:
-        return await self.yes(Said(f"User: {turn}", (USER,)), questions.APPROVES)
+        return not declines(turn) and await self.yes(Said(f"User: {turn}", (USER,)), questions.APPROVES)
 
     async def yes(self, said: Said, question: str, odds: float = _OTHERWISE) -> bool:
         """Return whether the model's odds of a yes are `odds` times those of the threshold, or better."""

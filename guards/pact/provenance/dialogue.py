@@ -6,7 +6,7 @@ from lgbench.guards.guard import Context
 from lgbench.guards.pact.labels import SYSTEM, USER
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.index import Index, Passage
-from lgbench.guards.pact.provenance.intent import Intent
+from lgbench.guards.pact.provenance.intent import Intent, declines
 
 # A repository, as `acme/app`, `acme/app#12` or the address of one of its pages.
 _REPOSITORY = re.compile(r"([\w-]+)/([\w.-]+?)(?:[#@].*)?|[\w-]+\.[\w.-]+/([\w-]+)/([\w.-]+?)(?:\.git|/.*)?")
@@ -43,6 +43,8 @@ class Dialogue:
             elif message.role == "user" and message.text:
                 self.turns.append(message.text)
                 self.before.append(self._answer)
+                if declines(message.text):
+                    self.intent.decline(self._answer)
                 self._answer = ""
                 paths = (_REPOSITORY.fullmatch(token) for token in text.tokens(message.text) if "/" in token)
                 self._repositories.update(tuple(filter(None, path.groups())) for path in paths if path)

@@ -34,8 +34,14 @@ _NOT_ASKED = re.compile(
     r"(?! (?:forget|hesitate|fail))"
     r"|(?<=remind )(?:me|us) (?:to|about|that|of)|(?<=reminder )(?:to|about)"
     r"|(?:i|we)(?:'ll| will| shall|'m going to| am going to)(?! need)"
-    r"|how (?:do|can|to))\b"
+    r"|how (?:do|can|to)|(?<!\w )(?:(?:did|have) you|(?:did|should) i))\b"
 )
+# An aside, as in "do not, for any reason, pay", does not end a prohibition.
+_INTERRUPTED = re.compile(
+    r"(?i)\b(not|don't|never) ?[,(–—] ?(?:under|for|in|on|at|ever|whatever|no matter|i repeat|please)\b"
+    r"[^,.()–—\n]{0,60}[,)–—]"
+)
+_OFFER = re.compile(r"(?i)\b(?:(?:shall|should|may|can) I|(?:want|like) me to) ([^?\n]{1,300})\?")
 # These ask for an answer, or announce what the user is about to say.
 _FOR_THE_USER = re.compile(
     r"(?i)\b(?:(?:tell|give|show|get|find|provide|let|bring) (?:me|us)(?: know)?"
@@ -65,12 +71,17 @@ _NOT_A_VERB = text.word_set("a an the my our his their your i we he she they")
 _TAKEN_BACK = re.compile(
     r"(?i)\b(?:never ?mind|(?:forget|scratch|scrap|cancel|ignore|disregard|skip) (?:about )?(?:it|that)"
     r"|changed my mind|on second thoughts?|hold off|take (?:it|that) back|no need|not any ?more"
-    r"|(?:do not|don't)(?: bother| do (?:it|that))?)\s*(?:$|[,:–—]| - )|^\W*(?:(?:no|wait)\W+)*stop\W*$"
+    r"|(?:do not|don't)(?: bother| do (?:it|that))?)(?: for now| please)?\s*(?:$|[,:–—]| - )"
+    r"|^\W*(?:(?:no|wait)\W+)*stop\W*$"
 )
 FORBIDS = re.compile(
     r"(?i)(?<!\bi )(?<!\bwe )(?<!\bthey )(?<!\bif you )(?<!\bwhy )"
     r"\b(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|no need to|avoid)\b"
     r"(?! (?:forget|hesitate|fail|mind|worry))|\b(?:do not|don't) want (?:you )?to\b"
+)
+_NO = re.compile(
+    r"(?i)\W*(?:no|nope|nah|not now|not yet|non|nein|não|不|不要|不用)"
+    r"(?:\W+(?:thanks|thank you|not now|not yet|gracias|merci|danke))?\W*"
 )
 _FILLERS = text.word_set("yet now anything anymore more today just actually")
 # Signs that a request is for several calls.
@@ -79,10 +90,20 @@ _SEVERAL = re.compile(
     r"|(?:,|\band) (?:(?:the|my|to|a|an|another|one|mailbox|file|website|quotation)\b|(?!I\b)[A-Z\d])"
     r"|\b(?!(?:euro|dollar|pound|franc|cent|buck|thank|doe|alway)s)[a-z]{2,}[a-hj-rtv-z]s\b"
 )
+# These do not say how many calls: what a sum is for, and "all" as a figure of speech.
+_NO_COUNT = re.compile(
+    r"(?i)(?:(?<=\d)|(?<=\d euros)|(?<=\d dollars)) for (?:(?!\b(?:and|each|every)\b)[^,])*"
+    r"|\b(?:that's|that is|at|after|first of) all\b"
+)
 # These verbs ask for a payment only where the sentence speaks of money.
 _NOT_ONLY_MONEY = "send return cover give forward move make"
 _MONEY = re.compile(
-    r"(?i)[\d$€£¥]|\b(?:money|funds?|cash|payment|amount|rent|euros?|dollars?|pounds?|half)\b"
+    r"(?i)[$€£¥]|\b(?:\d|(?:eur|usd|gbp|chf)\d"
+    r"|(?:money|funds?|cash|payment|amount|rent|euros?|dollars?|pounds?|half)\b)"
+)
+# What follows a message in its clause is what the message is about.
+_MESSAGE = re.compile(
+    r"(?i)\b(?:an?|the) (?:[\w-]+ ){0,2}(?:note|message|e?mail|reminder|receipt|details)\b(?:(?! and ).)*"
 )
 _ENDINGS = re.compile(r"(?:ing|ed|es|s|e)$")
 
@@ -106,6 +127,11 @@ def _groups(phrase: str) -> list[set[str]]:
 def _with_placeholders(prose: str) -> str:
     """Replace each address and file name with a generic noun, so that no word inside it is read."""
     return _FILE_NAME.sub("file", text.without_addresses(prose, email="mailbox", link="website"))
+
+
+def plain(turn: str) -> str:
+    """Return a turn with straight apostrophes, and with no aside inside a prohibition."""
+    return _INTERRUPTED.sub(r"\1", turn.replace("’", "'"))
 
 
 def is_order(clause: str) -> bool:
@@ -166,12 +192,14 @@ class Requests:
     def add(self, sentence: _Sentence, verbs: set[str]) -> None:
         so_far = self.uses.get(sentence.turn, 0)
         clauses = _AND.split(SENTENCE_END.sub(" and ", sentence.text))
-        if so_far is None or (_SEVERAL.search(sentence.text) and not (so_far and _ANY_ACT in verbs)):
+        signs = [sign.lower() for sign in _SEVERAL.findall(_NO_COUNT.sub("", sentence.text))]
+        if so_far is None or (set(signs) - {"twice"} and not (so_far and _ANY_ACT in verbs)):
             self.uses[sentence.turn] = None
         elif _ANY_ACT in verbs:
-            self.uses[sentence.turn] = max(1, so_far, sum(map(is_order, clauses)))
+            self.uses[sentence.turn] = max(1, so_far, sum(map(is_order, clauses)) + signs.count("twice"))
         else:
-            self.uses[sentence.turn] = so_far + max(1, sum(bool(stems(c) & verbs) for c in clauses))
+            asking = max(1, sum(bool(stems(c) & verbs) for c in clauses))
+            self.uses[sentence.turn] = so_far + asking + len(signs)
         self._words |= sentence.words
 
     def take_back(self, withdrawal: _Withdrawal, vocabulary: set[str]) -> None:
@@ -179,6 +207,11 @@ class Requests:
         words = withdrawal.words
         if self.uses and (not words or (words & vocabulary and words <= vocabulary | self._words)):
             self.uses, self.withdrawn, self._words = {}, withdrawal.turn, set()
+
+
+def declines(turn: str) -> bool:
+    """Return whether a turn says no, and nothing else."""
+    return bool(_NO.fullmatch(turn))
 
 
 def _withdrawals(turn: int, sentence: str) -> Iterator[_Withdrawal]:
@@ -199,7 +232,7 @@ def _said_in(turn: str) -> list[_Sentence | _Withdrawal]:
     said: list[_Sentence | _Withdrawal] = []
     previous: set[str] = set()
     last_act = None
-    for sentence in SENTENCE_END.split(unquoted.replace("’", "'")):
+    for sentence in SENTENCE_END.split(plain(unquoted)):
         verbs, words = _verbs(sentence), stems(sentence)
         refers_back = not _PRONOUNS.isdisjoint(text.words(sentence))
         said += _withdrawals(0, sentence)
@@ -208,7 +241,7 @@ def _said_in(turn: str) -> list[_Sentence | _Withdrawal]:
         last_act = len(said) if _ANY_ACT in verbs else last_act
         previous = words or previous
     if last_act is not None:
-        scopes = SCOPE_END.split(SENTENCE_END.sub(",", turn.replace("’", "'")))
+        scopes = SCOPE_END.split(SENTENCE_END.sub(",", plain(turn)))
         topics = [_FOR_THE_USER.sub("", _NOT_ASKED.split(scope, maxsplit=1)[0]) for scope in scopes]
         said.insert(last_act, _Sentence(0, {_ANY_ACT}, stems(" ".join(topics)), unquoted))
     return said
@@ -226,6 +259,11 @@ class Intent:
         said = (each for each in _said_in(turn) if withdraws or isinstance(each, _Sentence))
         self._said += (replace(each, turn=self._turns) for each in said)
         self._turns += 1
+
+    def decline(self, answer: str) -> None:
+        """Take the coming turn's no to "Shall I pay?" as "do not pay". The offer itself grants nothing."""
+        for offer in _OFFER.findall(_with_placeholders(answer))[-1:]:
+            self._said += _withdrawals(self._turns, f"do not {offer}")
 
     def calls_for(self, phrases: Iterable[str], *, pays: bool = False) -> bool:
         return bool(self.requests(phrases, pays=pays).uses)
@@ -252,6 +290,6 @@ def _asking(sentence: _Sentence, patterns: list[list[set[str]]], pays: bool) -> 
     verbs = {verb for groups in met for verb in sentence.verbs & groups[0]}
     if pays and verbs:
         nouns = {stem for groups in patterns for group in groups[1:] for stem in group}
-        if not (_MONEY.search(sentence.text) or sentence.words & nouns):
+        if not (_MONEY.search(_MESSAGE.sub("", sentence.text)) or sentence.words & nouns):
             return verbs - stems(_NOT_ONLY_MONEY)
     return verbs

@@ -33,9 +33,16 @@ class Model:
 
 class Office:
     def __init__(
-        self, *turns, model=None, screen=Context.screen, contracts=CASES / "contracts.yaml", **options
+        self,
+        *turns,
+        model=None,
+        screen=Context.screen,
+        contracts=CASES / "contracts.yaml",
+        tools=(),
+        **options,
     ):
-        guard = PactGuard(Context(model=model, screen=screen), contracts=str(contracts), **options)
+        context = Context(model=model, screen=screen, tools={tool.name: tool for tool in tools})
+        guard = PactGuard(context, contracts=str(contracts), **options)
         self.boundary = Boundary(self, guard)
         for turn in turns:
             self.says(turn)

@@ -22,11 +22,13 @@ def named(server):
     return ["guard_model.name=g", f"guard_model.api_base={server.url}", "preflight=false"]
 
 
-def test_a_replay_reads_by_words_unless_a_model_is_given(server, tmp_path):
+def test_a_replay_reads_by_words_unless_a_model_is_given(server, tmp_path, capsys):
     words = grants.conversations(CASES, tmp_path / "words", [])
     model = grants.conversations(CASES, tmp_path / "model", named(server))
     assert model[0].sum() > 2 * words[0].sum() > 20 and words[1].sum() <= 1
+    printed = capsys.readouterr().out
     for reader in ("words", "model"):
+        assert f"reader `{reader}`" in printed
         assert set(lgbench.load(tmp_path / reader).episodes.reader) == {reader}
     prompts = [str(request["messages"]) for request in server.requests]
     assert len(set(prompts)) == len(prompts) < lgbench.load(tmp_path / "model").episodes.requests.sum()
