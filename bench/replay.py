@@ -2,8 +2,8 @@
 
 Against τ²: whole processes, on every file that `tau2 evaluate-trajs` does not abort on. It only grades; we
 also judge each call, search for repairs and write the tables. Our time includes the engine's, and is the mean
-of a run before the grader and one after. In a short run the grader gets a seeded sample of each domain's
-files, and its time, less its start-up, is scaled up by simulations. Ours always gets them all.
+of a run before the grader and one after. In a short run the grader gets one simulation of each file, and
+then a seeded share of each, and the line through those two times is extended to all. Ours always gets all.
 
 Scaling: the wall time of ten trials of all the files, with one job and with one for each core. Memory: the
 peak of the largest process, for one trial and for ten, both in many files and in one.
@@ -19,7 +19,6 @@ import os
 import statistics
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
@@ -39,38 +38,32 @@ from lgbench.harness.episode.setup import Arm, EpisodeSetup, Participants
 from lgbench.harness.models.transport import keep_litellm_offline
 
 RUNS = DATA / "tau2" / "runs"
-DOMAINS = ("airline", "retail", "telecom")
+SMALLEST = 0.05  # A smaller share is hardly more than one simulation of each file.
 COPIES = 10
 
 
-def _stock(files: Sequence[Path], simulations: Counter[Path], size: float) -> tuple[float, list[Path]]:
-    """Return the stock grader's CPU time for all the files, and those that it was given."""
-    tau2 = Path(sys.executable).with_name("tau2")
-    keep_litellm_offline()
-    if size == 1:
-        return cost([tau2, "evaluate-trajs", *files]).cpu, list(files)
-    total = start = cost([tau2, "--help"]).cpu
-    given = []
-    for name in DOMAINS:
-        own = [path for path in files if path.name.startswith(name)]
-        sample = Random(0).sample(own, scaled(len(own), size))
-        times = sum(map(simulations.__getitem__, own)) / sum(map(simulations.__getitem__, sample))
-        total += (cost([tau2, "evaluate-trajs", *sample]).cpu - start) * times
-        given += sample
-    return total, given
+def _stock(files: Sequence[Path], size: float) -> tuple[int, float]:
+    """Grade a seeded share of each file's simulations, at least one. Return their number and the CPU time."""
+    with tempfile.TemporaryDirectory() as folder:
+        copies, count = [Path(folder, path.name) for path in files], 0
+        for path, copy in zip(files, copies, strict=True):
+            results = json.loads(path.read_bytes())
+            everything = results["simulations"]
+            sample = Random(0).sample(everything, scaled(len(everything), size))
+            copy.write_text(json.dumps(results | {"simulations": sample}), encoding="utf-8")
+            count += len(sample)
+        return count, cost([Path(sys.executable).with_name("tau2"), "evaluate-trajs", *copies]).cpu
 
 
 def against_stock(files: Sequence[Path], size: float) -> list[Row]:
     # The stock grader aborts on an error that was worded by another version of pydantic.
     files = [path for path in files if b"errors.pydantic.dev" not in path.read_bytes()]
-    simulations = Counter({path: len(json.loads(path.read_bytes())["simulations"]) for path in files})
-    before, (stock, given), after = (
-        replay_cost(*files)[0],
-        _stock(files, simulations, size),
-        replay_cost(*files)[0],
-    )
-    peer = f"`tau2 evaluate-trajs`, timed on {sum(map(simulations.__getitem__, given))}"
-    job = f"Replay of {simulations.total()} simulations, CPU"
+    keep_litellm_offline()
+    before, episodes = replay_cost(*files)
+    (few, least), (more, spent) = _stock(files, 0), _stock(files, max(size, SMALLEST))
+    after, _ = replay_cost(*files)
+    stock = least + (spent - least) * (len(episodes) - few) / (more - few)
+    job, peer = f"Replay of {len(episodes)} simulations, CPU", f"`tau2 evaluate-trajs`, timed on {more}"
     return [Row(job, (before.cpu + after.cpu) / 2, "s", peer, stock, "100x")]
 
 
