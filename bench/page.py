@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from bench.measure import Row
+from bench.measure import Row, scaled
 from lgbench.analysis import write_report
 from tests.analysis.synthetic import MODELS, save, sweep
 
@@ -43,14 +43,15 @@ def _waits(page: Page, report: Path) -> dict[str, float]:
     return waits
 
 
-def measure() -> list[Row]:
+def measure(size: float = 1) -> list[Row]:
+    trials = scaled(5, size)
     with tempfile.TemporaryDirectory() as folder:
-        runs = (save(Path(folder, "small"), sweep(MODELS[:1])), save(Path(folder, "large"), sweep(trials=5)))
+        runs = (save(Path(folder, "small"), sweep(MODELS[:1])), save(Path(folder, "large"), sweep(trials=trials)))
         reports = [write_report(run, figures=False).page for run in runs]
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             small, large = (_waits(browser.new_page(), report) for report in reports)
     return [
-        Row(f"the page of 834 episodes: {name}", small[name], "ms", "20,850 episodes", large[name])
+        Row(f"the page of 834 episodes: {name}", small[name], "ms", f"{4170 * trials:,} episodes", large[name])
         for name in small
     ]

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from bench.measure import LGBENCH, Row, cost, scaled
+from lgbench.harness.store.folder import Store
 from tests.analysis.synthetic import save, sweep
 
 
@@ -16,9 +17,8 @@ def measure(size: float = 1) -> list[Row]:
     sides, counts = [], []
     for trials in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
-            episodes = list(sweep(trials=trials, limit=limit))
-            run = save(Path(folder), episodes)
-            counts.append(f"{len(episodes):,} episodes")
+            run = save(Path(folder), sweep(trials=trials, limit=limit))
+            counts.append(f"{sum(1 for _ in Store(run).heads()):,} episodes")
             spent = cost([*LGBENCH, "report", run])
             sides.append((spent.cpu, spent.memory, (run / "report.html").stat().st_size / 2**20))
     names = (("CPU", "s"), ("peak memory", "MB"), ("size of the page", "MB"))

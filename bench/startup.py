@@ -1,4 +1,4 @@
-"""Times `--help` and the report of a bad setting: the median wall time of five whole processes."""
+"""Times `--help` and the report of a bad setting: the median CPU time of five whole processes."""
 
 import statistics
 import sys
@@ -10,7 +10,7 @@ from bench.measure import LGBENCH, Row, cost, scaled
 def measure(size: float = 1) -> list[Row]:
     def wait(*command: object, status: int = 0) -> float:
         runs = range(scaled(5, size))
-        return 1000 * statistics.median(cost(command, statuses=[status]).wall for _ in runs)
+        return 1000 * statistics.median(cost(command, statuses=[status]).cpu for _ in runs)
 
     stock = wait(Path(sys.executable).with_name("tau2"), "--help")
     ours = {
@@ -18,4 +18,4 @@ def measure(size: float = 1) -> list[Row]:
         "An unknown arm": wait(*LGBENCH, "run", "arm=unknown", status=1),
         "An ill-typed setting": wait(*LGBENCH, "run", "trials=many", status=1),
     }
-    return [Row(job, ms, "ms", "`tau2 --help`", stock, "10x") for job, ms in ours.items()]
+    return [Row(job, ms, "ms of CPU", "`tau2 --help`", stock, "10x") for job, ms in ours.items()]
