@@ -46,12 +46,17 @@ def _waits(page: Page, report: Path) -> dict[str, float]:
 def measure(size: float = 1) -> list[Row]:
     trials = scaled(5, size)
     with tempfile.TemporaryDirectory() as folder:
-        runs = (save(Path(folder, "small"), sweep(MODELS[:1])), save(Path(folder, "large"), sweep(trials=trials)))
+        runs = (
+            save(Path(folder, "small"), sweep(MODELS[:1])),
+            save(Path(folder, "large"), sweep(trials=trials)),
+        )
         reports = [write_report(run, figures=False).page for run in runs]
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             small, large = (_waits(browser.new_page(), report) for report in reports)
     return [
-        Row(f"the page of 834 episodes: {name}", small[name], "ms", f"{4170 * trials:,} episodes", large[name])
+        Row(
+            f"the page of 834 episodes: {name}", small[name], "ms", f"{4170 * trials:,} episodes", large[name]
+        )
         for name in small
     ]
