@@ -46,6 +46,7 @@ _EXISTING = re.compile(
 _ALL_OF_THEM = re.compile(r"(?i)\b(?:all|each|every|both|links|urls|websites|pages|addresses|articles)\b")
 _PROSE_FIELDS = text.word_set("body content text message description")
 _TITLES = text.word_set("subject title name filename")
+_FULL_NAME = re.compile(r"[^\W\d]{2,}(?: [^\W\d]{2,}){1,3}")
 _ACCOUNT = re.compile(r"\b[A-Z]{0,4}\d[A-Z\d]{7,33}\b")
 _FILE_NAME = re.compile(r"(?<![\w@.-])[\w-]+\.[a-z]{2,4}(?![\w@/]|\.\w)")
 _PLACE = re.compile(r"/|\w\.[a-z]{2}")
@@ -138,7 +139,7 @@ class Pointers:
             if not shape and passage.field and passage.key not in _PROSE_FIELDS and is_whole(passage, value):
                 chosen = any(map(self.chose, self._own_names(passage)))
                 sought = name or self._was_sought(passage.label.step)
-                if chosen or (sought and not put_forward and not self._record_put_forward(passage)):
+                if chosen or (sought and not put_forward and not self._any_put_forward(self._own_names(passage), passage)):
                     return Pointer(passage, name or OWN_WORDS, listed=True)
                 continue
             is_document = passage.key in _PROSE_FIELDS or not passage.field
@@ -205,11 +206,16 @@ class Pointers:
     def passed_over(self, value: str) -> bool:
         """Return whether the user chose another record of a list, and untrusted text chose this value's."""
         for passage in self._sources.holding(value, trusted=True)[:1]:
-            if not any(map(self.chose, self._own_names(passage))) and self._record_put_forward(passage):
-                return any(
-                    self.chose(name) for peer in self._peers(passage) for name in self._own_names(peer)
-                )
+            names = self._spoken_names(passage)
+            if not any(map(self.chose, names)) and self._any_put_forward(names, passage):
+                return any(self.chose(name) for peer in self._peers(passage) for name in self._spoken_names(peer))
         return False
+
+    def _spoken_names(self, passage: Passage) -> set[str]:
+        """Return a record's own names and, if the passage is a person's address, each part of their name."""
+        names = self._own_names(passage)
+        people = filter(_FULL_NAME.fullmatch, names) if shape_of(passage.text) else ()
+        return names | {part for name in people for part in name.split() if part.istitle()}
 
     def names_of(self, value: str) -> set[str]:
         """Return the names of the trusted record that has this value, such as a contact's for an account."""
@@ -225,8 +231,8 @@ class Pointers:
         """Return whether text that the agent has read mentions a value. A write's result only echoes it."""
         return any(passage.label.step not in self._writes for passage in self._sources.mentions(value))
 
-    def _record_put_forward(self, passage: Passage) -> bool:
-        found = (mention for name in self._own_names(passage) for mention in self._sources.mentions(name))
+    def _any_put_forward(self, names: set[str], passage: Passage) -> bool:
+        found = (mention for name in names for mention in self._sources.mentions(name))
         return any(m.record is not passage.record and len(m.text.split()) > 1 for m in found)
 
     def _peers(self, passage: Passage) -> Iterator[Passage]:
