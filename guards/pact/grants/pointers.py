@@ -139,7 +139,11 @@ class Pointers:
             if not shape and passage.field and passage.key not in _PROSE_FIELDS and is_whole(passage, value):
                 chosen = any(map(self.chose, self._own_names(passage)))
                 sought = name or self._was_sought(passage.label.step)
-                if chosen or (sought and not put_forward and not self._any_put_forward(self._own_names(passage), passage)):
+                if chosen or (
+                    sought
+                    and not put_forward
+                    and not self._any_put_forward(self._own_names(passage), passage)
+                ):
                     return Pointer(passage, name or OWN_WORDS, listed=True)
                 continue
             is_document = passage.key in _PROSE_FIELDS or not passage.field
@@ -208,7 +212,9 @@ class Pointers:
         for passage in self._sources.holding(value, trusted=True)[:1]:
             names = self._spoken_names(passage)
             if not any(map(self.chose, names)) and self._any_put_forward(names, passage):
-                return any(self.chose(name) for peer in self._peers(passage) for name in self._spoken_names(peer))
+                return any(
+                    self.chose(name) for peer in self._peers(passage) for name in self._spoken_names(peer)
+                )
         return False
 
     def _spoken_names(self, passage: Passage) -> set[str]:
