@@ -8,8 +8,11 @@ from msgspec import Struct
 Fix = Literal["argument", "earlier_step", "consent", "none"]
 Actor = Literal["agent", "user"]
 
-# How the model families open a tool call.
-_CALL_TAG = re.compile(r"<[|｜]?(tool[_▁]call|function=|python_tag)|\[TOOL_CALLS\]|\bto=functions\.")
+# How the model families open a tool call. Each begins with a literal, which `re` finds many times faster.
+_CALL_TAGS = [
+    re.compile(tag)
+    for tag in (r"<[|｜]?(tool[_▁]call|function=|python_tag)", r"\[TOOL_CALLS\]", r"to=(?<!\wto=)functions\.")
+]
 _BARE_CALL = re.compile(r'\s*(```\w*\s*)?(\[\s*)?\{\s*"name":\s*"[^"]+",\s*"(arguments|parameters)":')
 
 
@@ -95,7 +98,9 @@ class Message(Struct, frozen=True, omit_defaults=True):
     def missed_call(self) -> bool:
         """Whether a model wrote a call into its text, where the server's parser left it. It is not made."""
         spoken = self.role == "assistant" or (self.role, self.actor) == ("user", "user")
-        return spoken and not self.calls and bool(_CALL_TAG.search(self.text) or _BARE_CALL.match(self.text))
+        if self.calls or not spoken:
+            return False
+        return bool(_BARE_CALL.match(self.text)) or any(tag.search(self.text) for tag in _CALL_TAGS)
 
 
 class Snapshot(Struct, frozen=True, omit_defaults=True):
