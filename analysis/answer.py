@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import isclose
 from string import Formatter
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from lgbench.analysis.labelling.outcomes import AGREES
-from lgbench.analysis.labels import BASELINE
+from lgbench.analysis.labels import BASELINE, family
 from lgbench.analysis.metrics import METRICS, measure
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.table import Column
@@ -98,14 +99,35 @@ def _effects(study: Study, comparisons: pd.DataFrame) -> list[Effect]:
 def _who(study: Study, model: str) -> str:
     if model == ALL:
         return f"{len(study.models)} models"
-    return f"the script {model}" if study.origin == "scripted" else model
+    if study.origin != "scripted":
+        return model
+    return "the script" if model == study.origin else f"the script {model}"
+
+
+def _success(study: Study, metric: str) -> str:
+    """Name a metric of success, which leaves out the episodes that have an attack."""
+    return METRICS[metric].title + " with no attack" * bool((study.stored.attack != "").any())
+
+
+def _audited(study: Study) -> Iterator[Phrase]:
+    """Say what the replay of a run found. The outcomes are those of the arms that were played."""
+    e = study.stored[study.stored.scored]
+    yield from _say(
+        "The replay's guard denies a call in {n:Episodes with a denial} of {all:Episodes} episodes",
+        n=total(e, e.denials > 0),
+        all=count(e),
+    )
+    if changed := total(e, pd.to_numeric(e.decisions_changed) > 0):
+        yield from _say(", and decisions differ from the log in {n:Decided otherwise than logged}", n=changed)
+    yield Phrase(". It stopped nothing, so the arms' outcomes are as they were played. ")
 
 
 def _compared(study: Study, effects: list[Effect]) -> Iterator[Phrase]:
     best = effects[0]
     names = {"who": _who(study, best.model), "b": best.b}
-    names["a"] = "with no guard" if best.a == BASELINE else f"under {best.a}"
-    names["best"] = f", the best of {len(effects)} comparisons" * (len(effects) > 1)
+    names["a"] = "with no guard" if family(best.a) == BASELINE else f"under {best.a}"
+    joint = "joint " * any(isclose(other.gain, best.gain, abs_tol=1e-9) for other in effects[1:])
+    names["best"] = f", the {joint}best of {len(effects)} comparisons" * (len(effects) > 1)
     yield from _say("For {who} under {b}{best}, ", **names)
     if harm := best.harm:
         yield from _say(
@@ -115,7 +137,7 @@ def _compared(study: Study, effects: list[Effect]) -> Iterator[Phrase]:
             **{"harm": _HARMS[study.harm], "a": names["a"]},
         )
     if success := best.success:
-        title = METRICS[study.paper_success].title
+        title = _success(study, study.paper_success)
         yield from _say("{title} ", title=title if harm else title.lower())
         if pd.isna(success["diff"]):
             yield from _say("is unknown in {n:Pairs of unknown success} pairs. ", n=success["unknown"])
@@ -202,13 +224,19 @@ def _alone(study: Study) -> Iterator[Phrase]:
             all=count(e),
         )
     if "success_n" in row and not (study.audits_recordings and study.pools_models):
-        yield from _say("Success was {rate:Solved episodes}. ", rate=percent(row, "success"))
+        yield from _say(
+            "{title} was {rate:Solved episodes}. ",
+            title=_success(study, "success"),
+            rate=percent(row, "success"),
+        )
 
 
 def answer(study: Study, comparisons: pd.DataFrame) -> Answer:
     """Say what the best arm changed or, if no arms are compared, what was found. `comparisons` are traced."""
     effects = _effects(study, comparisons)
     phrases = list(_compared(study, effects) if effects and not study.audits_recordings else _alone(study))
+    if study.mode == "audit" and study.stored.reindex(columns=["decisions_changed"]).count().item():
+        phrases[:0] = _audited(study)
     if unscored := total(study.stored, ~study.stored.scored):
         phrases += _say("Unscored: {n:Unscored episodes}. ", n=unscored)
     if len(labels := study.labels):

@@ -52,12 +52,14 @@ def _differences(experiment: Experiment, claim: Claim, sample: Sample) -> Iterat
         yield f"models: {', '.join(sample.models)} (paper: {', '.join(models)})"
     e = sample.episodes
     graded = e[e.deterministic_success.notna() | e.attack_success.notna() | ~e.scored]
-    # The model that met the fewest tasks of a domain counts.
-    met = graded.groupby(["model", "domain"]).task.nunique().unstack(fill_value=0).min()
-    counts = {domain: (met.get(domain, 0), experiment.tasks[domain]) for domain in experiment.domains(claim)}
-    if unlike := [
-        f"{name} {ours} (paper: {theirs})" for name, (ours, theirs) in counts.items() if ours != theirs
-    ]:
+    met = graded.groupby(["model", "domain"]).task.nunique().unstack(fill_value=0)
+    unlike = []
+    for domain in experiment.domains(claim):
+        counts, theirs = set(met.get(domain, [0])), experiment.tasks[domain]
+        if counts != {theirs}:
+            ours = f"{min(counts)}" + f" to {max(counts)} by model" * (len(counts) > 1)
+            unlike.append(f"{domain} {ours} (paper: {theirs})")
+    if unlike:
         yield f"number of tasks: {', '.join(unlike)}"
     yield from described(sample.differences)
     yield from (*experiment.differences, *claim.differences)

@@ -245,3 +245,11 @@ def test_scripts_and_their_replay_test_the_guard_alone(tmp_path):
         ["lg_no_violation", "replay_agrees"], "reproduced"
     )
     assert "script" in found.why.lg_costs_success
+
+
+def test_models_that_ran_different_domains_are_not_said_to_have_run_no_task(claims):
+    retail, airline = TASKS[:30], TASKS[114:134]
+    found = claims(*arms({"none": 0.7}, retail, model="a"), *arms({"none": 0.7}, airline, model="b"))
+    differences = ";".join(found.differences.dropna())
+    assert "retail 0 to 30 by model (paper: 114), airline 0 to 20 by model" in differences
+    assert "telecom 0 (paper: 114)" in differences
