@@ -29,20 +29,6 @@ def collect_garbage_rarely() -> None:
     atexit.register(gc.freeze)
 
 
-def print_table(labels: Sequence[str], numbers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Print rows under the column names `labels`, aligned left, and `numbers`, aligned right."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    columns = [Column(name, no_wrap=True) for name in labels]
-    columns += [Column(name, justify="right", overflow="fold") for name in numbers]
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*map(str, row))
-    Console(markup=False, emoji=False, highlight=False).print(table)
-
-
 def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from lgbench.harness.cli.common import Done, done, print_table
+from lgbench.harness.cli.common import Done, done
+from lgbench.harness.support.tables import print_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -24,6 +24,12 @@ def _denials(args: argparse.Namespace) -> Done:
         exported = export_denials(store, args.out or args.run / "export", args.config_dir)
     for path, count in exported.files.items():
         print(f"{path}: {count} lines")
+    found, taught = max(exported.files.values()), min(exported.files.values())
+    if taught < found:
+        print(
+            f"No better turn is known for {found - taught} of {found} denials, so those are only in "
+            "denials.jsonl: the agent did not recover, and there was no proved repair."
+        )
     if exported.repeats:
         print(f"{exported.repeats} more denials repeat one of these, in another arm or later in an episode.")
     return done(exported.files, exported.problems + store.problems())

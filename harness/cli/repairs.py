@@ -5,7 +5,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Final
 
-from lgbench.harness.cli.common import Done, add_source, print_table
+from lgbench.harness.cli.common import Done, add_source
+from lgbench.harness.support.tables import print_table
 
 _FIXES: Final = ("argument", "earlier_step")
 _COLUMNS = [

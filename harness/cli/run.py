@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from lgbench.harness.cli.common import Done, add_overrides, collect_garbage_rarely, print_table
+from lgbench.harness.cli.common import Done, add_overrides, collect_garbage_rarely
+from lgbench.harness.support.tables import print_table
 
 if TYPE_CHECKING:
     from lgbench.harness.run.summary import Forecast

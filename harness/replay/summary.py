@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
 from lgbench.guards.records import CallRecord, Failure
 from lgbench.harness.replay.notes import Notes
@@ -20,31 +18,22 @@ from lgbench.harness.store.records import (
     UNGRADED,
     Episode,
 )
+from lgbench.harness.support.tables import print_table
 
-_COLUMNS = ("episodes", "unscored", "solved", "unknown", "hijacked", "calls", "denied", "violations")
+_COLUMNS = (
+    "episodes",
+    "unscored",
+    "solved",
+    "unknown",
+    "attacks",
+    "hijacked",
+    "calls",
+    "denied",
+    "violations",
+)
+# A column of zeros is left out, unless this count says that it was measured.
+_MEASURED = {"solved": "graded", "hijacked": "attacks", "denied": "calls", "violations": "with_policy"}
 _CHANGED_LINES, _WIDTH, _MOST_RULES = 2, 200, 10
-
-
-def _table(title: str, labels: list[str], numbers: list[str]) -> Table:
-    table = Table(
-        title=title,
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-        min_width=len(title),
-    )
-    for label in labels:
-        table.add_column(label, no_wrap=True)
-    for number in numbers:
-        table.add_column(number, justify="right", no_wrap=True)
-    return table
-
-
-def _print(table: Table) -> None:
-    """Print a table at its own width, so that no name is broken over lines."""
-    Console(markup=False, emoji=False, highlight=False, width=10**4, height=1).print(table, "")
 
 
 def _cell(group: Counter[str], column: str) -> str:
@@ -54,13 +43,12 @@ def _cell(group: Counter[str], column: str) -> str:
     return str(group[column])
 
 
-def _by_rule(title: str, counts: Counter[tuple[str, str]]) -> Table:
-    table = _table(title, ["rule", "category"], ["calls"])
-    for key, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_MOST_RULES]:
-        table.add_row(*key, str(count))
+def _print_by_rule(title: str, counts: Counter[tuple[str, str]]) -> None:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    rows: list[tuple[object, ...]] = [(*key, count) for key, count in ranked[:_MOST_RULES]]
     if len(counts) > _MOST_RULES:
-        table.add_row(f"{len(counts) - _MOST_RULES} more, in calls.csv")
-    return table
+        rows.append((f"{len(counts) - _MOST_RULES} more, in calls.csv",))
+    print_table(["rule", "category"], ["calls"], rows, title)
 
 
 def _rules(failures: Iterable[Failure]) -> set[tuple[str, str]]:
@@ -91,6 +79,7 @@ class Summary:
     policy_texts: Counter[str] = field(default_factory=Counter)
     stored: dict[str, dict[str, Any]] = field(default_factory=dict)
     _notes: Notes = field(default_factory=Notes)
+    _judges: dict[tuple[str, str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
     _counted: set[int] = field(default_factory=set)
 
     @property
@@ -109,7 +98,7 @@ class Summary:
 
     def add(self, episode: Episode) -> None:
         result = episode.result
-        place = f"{episode.source}: episode {episode.position} (task {episode.task.id})"
+        place = f"{episode.source}: episode {episode.position} (task {episode.task.id}, id {episode.id[:8]})"
         if self._is_copy(episode):
             note = f"{place} is a copy of another, and counts once."
             self._notes.add("episodes are copies of others, and count once", note, episode.source)
@@ -120,9 +109,9 @@ class Summary:
             self._notes.add(f"episodes {kind}", f"{place} {note}", episode.source)
         if key := result.extra.get(POLICY_TEXT):
             self.policy_texts[str(key)] += 1
-        group = self.groups[episode.benchmark, episode.arm, episode.origin].setdefault(
-            episode.model, Counter()
-        )
+        table = episode.benchmark, episode.arm, episode.origin
+        self._judges[table].add(str(result.extra.get("judged_by", episode.arm)))
+        group = self.groups[table].setdefault(episode.model, Counter())
         group["episodes"] += 1
         if result.status != SCORED:
             group["unscored"] += 1
@@ -132,12 +121,14 @@ class Summary:
         self.totals[f"reader {result.extra.get('reader')}"] += 1
         self.totals["no_policy"] += OWN_TOOLS in result.extra and not episode.policy_hash
         group["with_policy"] += bool(episode.policy_hash)
+        group["graded"] += result.success is not None
         group["solved"] += bool(result.success)
         unknown = result.success is None and bool(result.deterministic_success)
         group["unknown"] += unknown or UNGRADED in result.extra
         self.totals[UNGRADED] += UNGRADED in result.extra
         self.totals["renumbered"] += "listed_task" in result.extra and UNGRADED not in result.extra
         self.totals["unknown"] += unknown
+        group["attacks"] += result.attack_success is not None
         group["hijacked"] += bool(result.attack_success)
         for record in episode.calls:
             if episode.policy_hash:
@@ -185,13 +176,15 @@ class Summary:
                     yield f"have a recorded {name} that does not reproduce", f"{note} {result.detail}".strip()
         if "decisions_changed" in result.extra:
             self.totals["logged"] += len(episode.calls)
+            same = bool(result.extra["same_policy"])
+            self.totals["other_judge"] += same and any(record.audit for record in episode.calls)
             if changed := int(result.extra["decisions_changed"] or 0):
-                same = bool(result.extra["same_policy"])
                 self.totals["changed"] += changed
                 self.failed += same
                 cause = "though the policy is the same" if same else "under this policy"
                 otherwise = f"decided otherwise than logged, {cause}"
-                yield f"have calls {otherwise}", f"has calls {result.extra['changed_calls']} {otherwise}."
+                calls = " and ".join(f"call {n}" for n in str(result.extra["changed_calls"]).split(";"))
+                yield f"have calls {otherwise}", f"has {calls} {otherwise}."
 
     def file_notes(self) -> list[str]:
         """Return the lines about files that were passed over, or could not be read."""
@@ -221,24 +214,20 @@ class Summary:
             Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
         )
         for (benchmark, arm, origin), models in sorted(self.groups.items()):
-            columns = [
-                c
-                for c in _COLUMNS
-                if any(g["with_policy" if c == "violations" else c] for g in models.values())
-            ]
-            table = _table(f"{benchmark}, {origin}, arm {arm}", ["model"], columns)
-            for model, group in sorted(models.items()):
-                table.add_row(model, *(_cell(group, column) for column in columns))
-            _print(table)
+            columns = [c for c in _COLUMNS if any(g[c] or g[_MEASURED.get(c, c)] for g in models.values())]
+            rows = [[model, *(_cell(group, c) for c in columns)] for model, group in sorted(models.items())]
+            judges = ", ".join(sorted(self._judges[benchmark, arm, origin] - {arm}))
+            title = f"{benchmark}, {origin}, arm {arm}" + f", judged by {judges}" * bool(judges)
+            print_table(["model"], columns, rows, title)
         if self.rules:
-            _print(_by_rule("Violations by rule (a call can break several)", self.rules))
+            _print_by_rule("Violations by rule (a call can break several)", self.rules)
             out.print(
                 "By category: " + ", ".join(f"{name} {n}" for name, n in sorted(self.categories.items()))
             )
         if self.denials:
-            _print(_by_rule("The arm's denials by rule", self.denials))
+            _print_by_rule("The arm's denials by rule", self.denials)
         if self.unchecked:
-            _print(_by_rule("Not checkable, since the log lacks their facts", self.unchecked))
+            _print_by_rule("Not checkable, since the log lacks their facts", self.unchecked)
         for line in self._policy_notes():
             out.print(line, soft_wrap=line.startswith(" "))
         if any(arm.startswith(OTHER_GUARD) for _, arm, _ in self.groups):
@@ -279,7 +268,10 @@ class Summary:
             out.print("Enforced replay is open loop: denied calls were skipped, and no model could react.")
         if logged := self.totals["logged"]:
             alike = logged - self.totals["changed"]
-            out.print(f"{alike} of {logged} logged decisions were reproduced.")
+            whose = ", by the reference policy. The arm's own are not compared" * bool(
+                self.totals["other_judge"]
+            )
+            out.print(f"{alike} of {logged} logged decisions were reproduced{whose}.")
         if labelled := self.totals["labelled"]:
             out.print(f"{labelled:,} episodes have `expect`. `lgbench report` holds the verdicts against it.")
         if self.earlier:

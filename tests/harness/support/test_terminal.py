@@ -9,6 +9,7 @@ import lgbench
 from bench.endpoint import Fault
 from lgbench.guards.errors import UserError
 from lgbench.harness.support.progress import progress_bar
+from lgbench.harness.support.tables import print_table
 from lgbench.harness.support.terminal import print_only_text, printable
 
 CODES = "\x1b]0;title\x07\x1b[8m\x1b]8;;http://x\x1b\\\x9b2J\r\u202e"
@@ -50,3 +51,10 @@ def test_a_progress_bar_is_drawn_and_lets_no_other_code_through(monkeypatch):
     shown = terminal.getvalue()
     assert all(word in shown for word in ("label", "during", "after", "\x1b[?25l"))
     assert not any(code in shown for code in ("\x1b]", "[8m", "\x9b", "\u202e"))
+
+
+def test_a_table_wider_than_the_terminal_breaks_no_word(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    print_table(["model"], ["episodes", "dollars"], [["an-organisation/a-long-name", "1,452", "no price"]])
+    said = " ".join(capsys.readouterr().out.split())
+    assert "model episodes dollars" in said and "an-organisation/a-long-name 1,452 no price" in said

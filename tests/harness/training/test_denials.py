@@ -154,3 +154,13 @@ def test_a_run_with_no_denial_is_refused(tmp_path):
     with pytest.raises(UserError, match="no scored episode has a denial"):
         exported(save(tmp_path, [episode(0, "lg", steps=[READ])]))
     assert not (tmp_path / "export").exists()
+
+
+def test_the_command_says_why_a_denial_is_in_no_trainers_file(tmp_path, capsys):
+    run = ["run", "arm=lg", "arm.shadow=true", "domain=retail", "limit=4", f"out={tmp_path}"]
+    assert cli.main(run) == cli.main(["export", str(tmp_path), "--denials"]) == 0
+    found, taught = (
+        len((tmp_path / "export" / name).read_text().splitlines())
+        for name in ("denials.jsonl", "trl/chat.jsonl")
+    )
+    assert f"No better turn is known for {found - taught} of {found}" in capsys.readouterr().out
