@@ -1,10 +1,11 @@
 """Writes the files of a report."""
 
 import base64
+import gc
 import shlex
 import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,6 +59,17 @@ class _Folder:
     def write(self, name: str, content: str | bytes) -> None:
         with replacing(self.path(name)) as draft:
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Nearly all that a report makes stays in use, so looking for garbage often is wasted."""
+    before = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _has_report(folder: Path) -> bool:
@@ -120,7 +132,7 @@ def write_report(
     command = shlex.join(
         ["lgbench", "report", *map(str, folders), *flags, *(f"--labels={path}" for path in labels)]
     )
-    with tempfile.TemporaryFile("w+") as spool, ExitStack() as stack:
+    with _collecting_rarely(), tempfile.TemporaryFile("w+") as spool, ExitStack() as stack:
         page = Page(spool, [*folders, *labels])
         runs = load(*folders, judge=judge, labels=labels, visit=page.views.add)
         studies = list(runs.studies.values())

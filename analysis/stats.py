@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 ALPHA = 0.05
@@ -135,8 +134,10 @@ def non_inferiority(difference: Estimate, margin: float) -> str:
 
 
 def holm(p: Sequence[float]) -> list[float]:
-    # statsmodels runs the garbage collector on each call, so skip it for a single p-value.
-    return list(map(float, multipletests(p, method="holm")[1] if len(p) > 1 else p))
+    """Return the p-values as Holm adjusts them. statsmodels would collect all garbage for each family."""
+    order = np.argsort(values := np.asarray(p, float))
+    adjusted = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
+    return list(map(float, adjusted.clip(max=1)[np.argsort(order)]))
 
 
 def pass_k(hits: Counts, sizes: Counts, k: int) -> float:

@@ -6,6 +6,7 @@ import pytest
 import scipy.stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from statsmodels.stats.multitest import multipletests
 
 from lgbench.analysis import stats
 
@@ -169,3 +170,12 @@ def test_the_ratio_test_agrees_with_enumeration():
 def test_a_mean_has_students_interval():
     values = np.array([0.1, -0.2, 0.4, 0.0, 0.3])
     assert stats.mean(values)[1:] == pytest.approx(scipy.stats.ttest_1samp(values, 0).confidence_interval())
+
+
+def test_holm_agrees_with_statsmodels_and_collects_no_garbage(monkeypatch):
+    chance = np.random.default_rng(0)
+    families = [chance.choice([0.001, 0.01, 0.04, 0.3, 1], size) for size in (1, 2, 5, 40)]
+    expected = [multipletests(p, method="holm")[1] for p in families]
+    monkeypatch.setattr("gc.collect", pytest.fail)
+    for p, adjusted in zip(families, expected, strict=True):
+        assert stats.holm(p) == pytest.approx(adjusted)
