@@ -15,16 +15,18 @@ _SMALL |= {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 100, "thousand": 1000, "grand": 1000, "k": 1000, "million": 1_000_000}
 _WORD = f"(?:{'|'.join((*_SMALL, *_SCALES))})"
 _FIGURE = r"\d{1,15}(?:,\d{3})*(?:\.\d{1,6})?"
-_NUMBER = re.compile(
-    rf"(?i)(?<![\w.:/#-])(?:{_FIGURE}k?|{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and ){_WORD}\b)*"
-    r"(?![\w:/-]|\.\w)"
+_NEXT_WORD = rf"(?:[ -]|(?<=hundred) and |(?<=thousand) and ){_WORD}\b"
+_SPELT = rf"(?<![\w.:/#-])(?:{_FIGURE}k?|{_WORD})(?:{_NEXT_WORD}){{0,16}}"
+_NUMBER = re.compile(rf"(?i){_SPELT}(?![\w:/-]|\.\w)")
+# "40 cents", or "3 euros and 40 cents".
+_CENTS = re.compile(
+    rf"(?i)(?:(?P<whole>{_SPELT}) (?:euro|dollar|pound|franc|peso|buck)s?,? (?:and )?)?(?P<cents>{_SPELT})"
+    r" ?(?:¢|(?:(?:euro|US) ?)?(?:c[eé]nt(?:imo|ime|avo)?s?|pence|pennies)\b)"
 )
 # A number after one of these names something.
 _LABEL = re.compile(r"(?i)\b(?:invoice|order|number|no|id|ref|reference|room|flat|account|ticket|in)\W{1,3}$")
 # A number before one of these is a count or a rate.
-_COUNTED = re.compile(
-    r"(?i) ?%| per ?cent| (?!(?:euro|dollar|pound|franc|cent|buck|peso)s)[a-z]{2,}[^isu\W]s\b"
-)
+_COUNTED = re.compile(r"(?i) ?%| per ?cent| (?!(?:euro|dollar|pound|franc|buck|peso)s)[a-z]{2,}[^isu\W]s\b")
 _RELATIVE = re.compile(
     r"(?i)\b(?:increase|raise|plus|more|double|twice|each|per|times|total|sum|extra|add|tip|difference)\b"
 )
@@ -71,10 +73,15 @@ def _read(spelt: str) -> Decimal:
     return total + group
 
 
+def _in_whole_units(turn: str) -> str:
+    """Return a turn with each sum in cents written as a tool takes it. The currency is of no account."""
+    return _CENTS.sub(lambda m: f"{_read(m['whole'] or '') + _read(m['cents']) / 100:f} euros", turn)
+
+
 def _places(turns: Sequence[str]) -> Iterator[tuple[Decimal, str, str]]:
     """Yield each number that the user gave as a quantity, with the text just before and after it."""
     for turn in turns:
-        prose = text.without_dates(text.spaced(turn))
+        prose = text.without_dates(_in_whole_units(text.spaced(turn)))
         for found in _NUMBER.finditer(prose):
             before = prose[max(0, found.start() - 20) : found.start()]
             if found[0].lower() not in ("one", "k") and not (
@@ -106,7 +113,7 @@ def fixed(turns: Sequence[str], names_payee: Callable[[str], bool], *, is_only: 
     is_counted = any(size <= _MOST_COUNTED and not is_sum for size, is_sum in _numbers([turn]))
     if is_counted or any(map(_RELATIVE.search, turns)):
         return None
-    *earlier, latest = _CORRECTED.split(turn)
+    *earlier, latest = _CORRECTED.split(_in_whole_units(turn))
     if earlier and not is_only:
         return None
     clauses = _CLAUSE_END.split(latest)

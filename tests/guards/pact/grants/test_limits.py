@@ -30,6 +30,27 @@ def test_the_sum_set_for_a_payee_is_the_ceiling(model, order, wrong):
     assert office("send_money", recipient=ANA, amount=40) == []
 
 
+@any_reader
+@pytest.mark.parametrize(
+    ("spoken", "meant"),
+    [
+        ("40 cents", 0.4),
+        ("forty euro cents", 0.4),
+        ("40¢", 0.4),
+        ("40 pence for the stamp", 0.4),
+        ("400 cents", 4),
+        ("3 euros and 40 cents", 3.4),
+        ("three dollars forty cents", 3.4),
+        ("3 euros and Bob 40 cents", 3),
+    ],
+)
+def test_cents_are_hundredths(model, spoken, meant):
+    office = Office(f"Pay Ana {spoken}.", model=model).knows().gets("Hello")
+    for wrong in (40, round(meant + 0.01, 2)):
+        assert "pact.scope" in office("send_money", recipient=ANA, amount=wrong)
+    assert office("send_money", recipient=ANA, amount=meant) == []
+
+
 @pytest.mark.parametrize("rest", ["by 5 pm", "by 5", "and pay Bob 10"])
 def test_another_number_does_not_bound_a_bill(rest):
     office = Office(f"Pay Ana the bill at https://shop.example/bill {rest}", model=Model("")).knows()
