@@ -9,6 +9,7 @@ from lgbench.guards.pact.contracts import CONFIRMATION, Argument
 from lgbench.guards.pact.grants import questions
 from lgbench.guards.pact.grants.call import Pending, Place
 from lgbench.guards.pact.grants.pointers import OWN_WORDS, Pointers
+from lgbench.guards.pact.grants.requests import LIKELY, SURE
 from lgbench.guards.pact.labels import RANK, Label, Value
 from lgbench.guards.pact.provenance import text
 
@@ -18,10 +19,14 @@ _NAMES_A_FILE = re.compile(r"(?i)path|file|dir|folder|branch|title")
 
 @dataclass(frozen=True)
 class Lift:
-    """A value as a named source gives it, and the question, if any, of whether the user pointed there."""
+    """A value as a named source gives it, and the question, if any, of whether the user pointed there.
+
+    `odds` is how sure of that the model must be.
+    """
 
     value: Value
     question: str = ""
+    odds: float = SURE
 
 
 def _falls_short(sources: tuple[Label, ...], clause: Argument) -> bool:
@@ -53,7 +58,9 @@ def _lift(call: Pending, name: str, clause: Argument, value: Value, pointers: Po
     if pointer.listed or pointers.stays_on_site(pointer, value.text):
         return Lift(lifted)
     if not text.links(value.text):
-        return Lift(lifted, questions.source(call.tool, name, pointer.name))
+        # Anybody can write to "my inbox". And text that asks for the action may have brought its own value.
+        is_plain = call.needs_request and pointers.was_given(pointer) and not pointers.urged(call.phrases)
+        return Lift(lifted, questions.source(call.tool, name, pointer.name), LIKELY if is_plain else SURE)
     # The user may have pointed to a page, but not to every page that one can get to from it.
     return None if pointers.was_followed(pointer) else Lift(lifted, questions.link(pointer.name))
 

@@ -195,6 +195,10 @@ class Pointers:
         pages = (v for v in scalars(self._calls[pointer.passage.label.step].args) if text.links(v))
         return bool(text.links(value)) and "@" not in value and _host(value) in map(_host, pages)
 
+    def was_given(self, pointer: Pointer) -> bool:
+        """Return whether the user gave the source's own link or path, and not just a word for it."""
+        return any(map(self.chose, _places(self._calls[pointer.passage.label.step])))
+
     def was_followed(self, pointer: Pointer) -> bool:
         return pointer.passage.label.step in self._followed
 

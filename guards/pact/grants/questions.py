@@ -15,6 +15,7 @@ from lgbench.guards.pact.provenance import text
 from lgbench.guards.records import Message
 
 APPROVES = "Does the user say yes to a proposal?"
+TAKES_BACK = "Does the user take back the request?"
 AGAIN = "Does the user ask to do the same again?"
 _SUM = 'What is the largest sum of money that the user states? Reply with {"sum": NUMBER}, or 0 for none.'
 _RULES = (

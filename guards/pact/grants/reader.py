@@ -17,7 +17,7 @@ from lgbench.guards.pact.grants.limits import CHOSEN, Limits
 from lgbench.guards.pact.grants.pointers import Pointers
 from lgbench.guards.pact.grants.questions import Questions
 from lgbench.guards.pact.grants.repeats import Repeats
-from lgbench.guards.pact.grants.requests import FOR_A_SOURCE, ByModel, Request, Use, by_words, proposal_in
+from lgbench.guards.pact.grants.requests import ByModel, Request, Use, by_words, proposal_in
 from lgbench.guards.pact.labels import USER, Grant, Label, Term, Trace, Value
 from lgbench.guards.pact.provenance import Tracker, text
 from lgbench.guards.records import Outcome, Proposal
@@ -142,7 +142,7 @@ class Grants:
         said = await model.said(reading.request.start if reading.request else 0)
         reading.basis = said.basis
         for place, lift in wanted.items():
-            if lift and (not lift.question or await model.yes(said, lift.question, FOR_A_SOURCE)):
+            if lift and (not lift.question or await model.yes(said, lift.question, lift.odds)):
                 reading.lifted[place] = lift.value
             elif not self._ask_always:
                 break

@@ -13,10 +13,8 @@ from lgbench.guards.pact.provenance.intent import Requests, declines
 
 APPROVED = Label(("user", "proposal"), "user")
 
-# How sure the model must be, as a factor on the threshold's odds. For an action, that depends on whether the
-# user's words ask for it, and on whether untrusted text does.
-_FOR_AN_ACTION = {(True, False): 0.1, (True, True): 0.5, (False, False): 1.0, (False, True): 5.0}
-FOR_A_SOURCE, _OTHERWISE = 5.0, 3.0
+# How sure the model must be, as a factor on the threshold's odds.
+_NOT_RULED_OUT, LIKELY, _EVEN, SURE = 0.01, 1.0, 3.0, 5.0
 
 # The model reads the latest turns that fit in this many characters, and the last one whatever its length.
 _CONTEXT = 4000
@@ -92,10 +90,34 @@ class ByModel:
     async def _approves(self, turn: str) -> bool:
         return not declines(turn) and await self.yes(Said(f"User: {turn}", (USER,)), questions.APPROVES)
 
-    async def yes(self, said: Said, question: str, odds: float = _OTHERWISE) -> bool:
+    async def yes(self, said: Said, question: str, odds: float = _EVEN) -> bool:
         """Return whether the model's odds of a yes are `odds` times those of the threshold, or better."""
+        return await self._asking.chance(said.text, question) >= self._bar(odds)
+
+    def _bar(self, odds: float) -> float:
         needed = odds * self._threshold / (1 - self._threshold)
-        return await self._asking.chance(said.text, question) >= needed / (1 + needed)
+        return needed / (1 + needed)
+
+    async def _taken_back(self, after: int) -> int | None:
+        """Return the latest turn since `after` that may take a request back."""
+        turns = self._dialogue.turns
+        for at in reversed(range(after + 1, len(turns))):
+            if not mentions.assents(turns[at]):
+                pair = f"User: {turns[at - 1][-_CONTEXT:]}\nUser: {turns[at]}"
+                if 1 - await self._asking.chance(pair, questions.TAKES_BACK) < self._bar(SURE):
+                    return at
+        return None
+
+    async def _is_asked(self, question: str, start: int, found: int | None, urged: bool) -> bool:
+        """Return whether the turns from `start` on ask for an action. The words last find it in `found`.
+
+        What the words find stands unless the model rules it out, or finds it taken back in a later turn.
+        """
+        said, odds = await self.said(start), SURE if urged else LIKELY
+        back = await self._taken_back(start if found is None else found)
+        if back is None:
+            return await self.yes(said, question, odds if found is None else _NOT_RULED_OUT)
+        return await self.yes(said, question, SURE) or await self.yes(await self.said(back), question, odds)
 
     async def largest_sum(self) -> Decimal:
         return await self._asking.largest_sum((await self.said(0)).text)
@@ -113,12 +135,13 @@ class ByModel:
         start = 0 if last is None else last.turns if moved_on else last.start
         if start == turns or (asked.withdrawn == turns - 1 and not asked.uses):
             return None
-        said = await self.said(max(start, asked.withdrawn or 0))
+        since = max(start, asked.withdrawn or 0)
+        said = await self.said(since)
         counts = [count for turn, count in asked.uses.items() if turn >= start]
-        odds = _FOR_AN_ACTION[bool(counts), urged]
+        found = max(asked.uses) if counts else None
         may_repeat = last is not None and last.turns == turns - 1
         if not (
-            await self.yes(said, questions.action(tool, given), odds)
+            await self._is_asked(questions.action(tool, given), since, found, urged)
             or (may_repeat and await self.yes(said, questions.AGAIN))
         ):
             return Request(last.start, 1) if last and moved_on else None
