@@ -77,7 +77,10 @@ class Form(Generic[T]):
 
 @dataclass(frozen=True)
 class OneWord(Form[dict[str, float]]):
-    """An answer that is one of `options`, read as the chance of each. Each option is a single token."""
+    """An answer that is one of `options`, read as the chance of each. Each option is a single token.
+
+    A model is held to the `schema` only after it has failed to begin with an option.
+    """
 
     options: Sequence[str]
 
@@ -149,7 +152,7 @@ async def chances(
 
     def read(text: str) -> dict[str, float]:
         first = re.search(r"\w+", text)
-        said = chosen(first and first[0], options)
+        said = chosen((json_answer(text) or {}).get("answer", first and first[0]), options)
         return {option: float(option == said) for option in options}
 
-    return await ask(chat, messages, OneWord({}, read, options))
+    return await ask(chat, messages, OneWord(object_of({"answer": one_of(options)}), read, options))

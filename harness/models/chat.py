@@ -103,8 +103,8 @@ class RoleChat:
                 messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, attempt: int = 0
             ) -> Message:
                 one_token = isinstance(form, OneWord) and not attempt
-                conversation = self._conversation(messages)
-                return await self._complete(conversation, (), seed + attempt, form.schema, one_token)
+                conversation, schema = self._conversation(messages), None if one_token else form.schema
+                return await self._complete(conversation, (), seed + attempt, schema, one_token)
 
             try:
                 return await insist(constrained, messages, form)

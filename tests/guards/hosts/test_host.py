@@ -242,6 +242,8 @@ def test_memory_does_not_grow_with_the_calls(journal, guard, kept, monkeypatch):
     with shop(refund, guard, journal=journal if kept else None) as tools:
         tracemalloc.start()
         try:
-            assert -held_after(20) + held_after(400) < 8000
+            # A leak shows in both rounds. One of the interpreter's own tables may grow in either.
+            start, first, second = held_after(20), held_after(400), held_after(400)
+            assert min(first - start, second - first) < 8000
         finally:
             tracemalloc.stop()

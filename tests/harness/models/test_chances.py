@@ -43,6 +43,7 @@ def test_a_model_that_begins_otherwise_may_say_more(server, tmp_path):
     server.speaker = lambda request: says("**No**, not at all.")
     assert asked(server, tmp_path)[0] == {"Yes": 0, "No": 1}
     assert server.requests[1].get("max_tokens") != 1
+    assert ["response_format" in request for request in server.requests] == [False, True]
 
 
 def test_a_server_with_no_probabilities_gives_a_plain_answer(server, tmp_path):

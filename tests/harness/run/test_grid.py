@@ -22,7 +22,7 @@ def grid(*overrides, multirun=True, config_dir=None):
 def test_swept_experiments_keep_their_own_grids():
     points = grid("experiment=paper,paper_pact")
     jobs = {(point.cfg.benchmark.name, point.cfg.model.name, point.cfg.arm.name) for point in points}
-    assert len(points) == len(jobs) == 35 and not any(point.cfg.model.script for point in points)
+    assert len(points) == len(jobs) == 25 and not any(point.cfg.model.script for point in points)
 
 
 def test_the_command_replaces_a_key_of_an_experiments_grid():

@@ -100,6 +100,10 @@ def test_a_repeated_replay_shows_only_itself_and_drops_what_its_input_lost(seria
     stock, out = tmp_path / "stock", tmp_path / "out"
     lgbench("export", serial, "--out", stock)
     shrunk, renamed = sorted(stock.rglob("*.json"))
+    # Arms that shared a conversation would otherwise be copies of each other, which count once.
+    other_arm = json.loads(renamed.read_bytes())
+    trials = [each | {"trial": 1} for each in other_arm["simulations"]]
+    renamed.write_text(json.dumps(other_arm | {"simulations": trials}))
     replay(Request([stock], out))
     whole, results = shrunk.read_bytes(), json.loads(shrunk.read_bytes())
     shrunk.write_text(json.dumps(results | {"simulations": results["simulations"][:2]}))

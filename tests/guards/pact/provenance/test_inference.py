@@ -169,7 +169,7 @@ def test_every_value_of_any_call_gets_a_source(prompt, result, argument):
 
 
 def _work(rounds):
-    """Lines of Python executed, which unlike time is the same on every run."""
+    """Lines of Python executed, which unlike time is the same on every run. Each size has its own texts."""
     lines = 0
 
     def count(frame, event, arg):
@@ -180,7 +180,7 @@ def _work(rounds):
     chat, before = Conversation("Send the news to noor@harbour.example"), sys.gettrace()
     sys.settrace(count)
     try:
-        for n in range(rounds):
+        for n in range(10 * rounds, 11 * rounds):
             body = f"Order {n + 70000} has left the depot today"
             chat.ran("inbox", [{"id": f"m-{n}", "sender": f"s{n}@x.example", "body": body}])
             chat.trace("send", to=f"unknown-{n}", body=body)
