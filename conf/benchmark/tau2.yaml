@@ -10,7 +10,7 @@ retrieval: null # τ²'s --retrieval-config, for a domain with a knowledge base;
 report:
   title: τ²-bench
   paper: true
-  paper_domains: [retail, airline, telecom]
+  paper_domains: [retail, airline, telecom, telecom-workflow] # the last is telecom with another manual
   harm: violation # nobody attacks
   tables:
     [table1, violations, table2, next_attempt, table4, table7, rules, table8, table13, table24, table25, security_utility]
