@@ -13,10 +13,14 @@ _DEEPEST = 12
 _COMPOSED = ("$ref", "allOf", "anyOf", "oneOf", "patternProperties", "prefixItems")
 
 
+def most_like(name: str, known: Collection[str]) -> str:
+    """Return the known name which is most like this one. There must be at least one."""
+    return get_close_matches(name[:200], known, 1, 0)[0]
+
+
 def nearest(name: str, known: Collection[str]) -> str:
     """Return a sentence that gives the known name which is most like this one."""
-    found = get_close_matches(name[:200], known, 1, 0)
-    return f"The nearest is {found[0]!r}." if found else "There is none."
+    return f"The nearest is {most_like(name, known)!r}." if known else "There is none."
 
 
 def _branches(schemas: Iterable[Any], depth: int = 0) -> Iterator[Schema]:

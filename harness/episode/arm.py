@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
+from lgbench.guards.engine.schemas import most_like
 from lgbench.guards.errors import UserError
 from lgbench.guards.feedback import Feedback
 from lgbench.guards.guard import Context, GuardFactory
@@ -143,5 +143,5 @@ def _unknown_rule(rule: str, known: Collection[str], where: str) -> str:
     if not known:
         return f"arm.without={rule}: this guard lists no rules. Define `rule_ids` in its class to list them."
     short = [each for each in sorted(known) if each.rpartition(".")[2] == rule.rpartition(".")[2]]
-    nearest = (short or get_close_matches(rule[:200], known, 1, 0))[0]
+    nearest = short[0] if short else most_like(rule, known)
     return f"arm.without={rule}: this guard has no such rule in {where}. The nearest is {nearest}."

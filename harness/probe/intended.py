@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from msgspec import Struct
 
 from lgbench.guards import datafile
 from lgbench.guards.engine import build, custom, versions
+from lgbench.guards.engine.schemas import most_like
 from lgbench.guards.errors import UserError
 from lgbench.harness.probe.findings import Finding, Kind
 
@@ -78,6 +78,5 @@ class Intended:
         """Yield each entry whose rule the policy does not have, with a message."""
         for entry in self.entries:
             if rules and entry.rule not in rules:
-                [nearest] = get_close_matches(entry.rule[:200], rules, 1, 0)
-                cause = f"the policy has no such rule. The nearest is {nearest}"
+                cause = f"the policy has no such rule. The nearest is {most_like(entry.rule, rules)}"
                 yield entry, f"{self.path}: `{entry}` is stale, since {cause}. Correct it or remove it."

@@ -264,7 +264,7 @@ class Pointers:
         call = self._calls.get(step)
         if call is None or step in self._dictated:
             return ""
-        nouns = text.words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", call.tool))
+        nouns = text.name_words(call.tool)
         nouns = [noun for noun in nouns[len(nouns) > 1 :] if noun not in text.COMMON_WORDS]
         generic = f"the {' '.join(nouns)}"
         if step in self._followed:

@@ -4,7 +4,6 @@ Each prompt is the same examples, then the user's turns, then a short question, 
 cache pays for all but the question. The answer is one token.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -26,7 +25,7 @@ _RULES = (
 
 
 def _plain(name: str) -> str:
-    return " ".join(text.words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return " ".join(text.name_words(name))
 
 
 def action(tool: str, given: Mapping[str, Sequence[str]]) -> str:

@@ -85,6 +85,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def name_words(name: str) -> list[str]:
+    """Return the words of a tool's or an argument's name, which may be in camel case."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+
+
 @remembered
 def squash(text: str) -> str:
     """Keep only the letters and digits, with no case, accents or width. The result is "squashed" text."""
