@@ -276,7 +276,7 @@ class Host:
                 journal.replaying = False
 
     async def _replay(self, journal: FileJournal) -> None:
-        """Show the guard the journal's calls as they happened. Nobody is asked, and no tool runs."""
+        """Show the guard the journal's calls as they happened. No person is asked, and no tool runs."""
         guard, running = self.chosen.guard, dict[int, Proposal]()
         for self._past in _history(journal):
             match self._past:

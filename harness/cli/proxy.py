@@ -6,11 +6,11 @@ import logging
 import pkgutil
 import runpy
 import signal
-from collections.abc import Awaitable, Sequence
-from contextlib import AsyncExitStack, closing, suppress
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.feedback import Feedback
@@ -43,6 +43,8 @@ def main(args: argparse.Namespace) -> Done:
         raise UserError("--set names a model to read --request for --contracts. Give both, or leave it out.")
     require_mcp()
 
+    from lgbench.guards.hosts.callers import in_thread
+    from lgbench.guards.hosts.consulted import on_this_loop
     from lgbench.guards.hosts.host import Host
     from lgbench.guards.hosts.proxy import http, server, stdio
     from lgbench.guards.hosts.proxy.relay import Proxy
@@ -56,40 +58,28 @@ def main(args: argparse.Namespace) -> Done:
     guards: list[Any] = [partial(LeanGuard, policy=args.policy)] if args.policy else []
     guards += [partial(PactGuard, contracts=args.contracts, level="L3")] if args.contracts else []
     facts = _function(args.facts) if args.facts else None
-    model = _Model() if args.overrides else None
-    host = Host(
-        guards, facts=facts, model=model, journal=args.journal, feedback=args.feedback, shadow=args.shadow
+    new_host = partial(
+        Host, guards, facts=facts, journal=args.journal, feedback=args.feedback, shadow=args.shadow
     )
-    with closing(host):
-        if args.request:
-            host.add_message(Message("user", args.request))
-        proxy = Proxy(host, args.command)
 
-        async def serve() -> Any:
-            async with AsyncExitStack() as stack:
-                if model:
-                    model.chat = await stack.enter_async_context(guard_model(args, "grants"))
-                if isinstance(side, stdio.Pipes):
-                    return await stdio.serve(proxy, side)
-                await http.serve(proxy, side, args.allow_host)
+    async def serve() -> Any:
+        async with AsyncExitStack() as stack:
+            model = None
+            if args.overrides:
+                model = on_this_loop(await stack.enter_async_context(guard_model(args, "grants")))
+            # The host may consult the model as it reads its journal, so the loop must stay free.
+            host = await asyncio.wrap_future(in_thread(partial(new_host, model=model), daemon=True))
+            stack.callback(host.close)
+            if args.request:
+                host.add_message(Message("user", args.request))
+            proxy = Proxy(host, args.command)
+            if isinstance(side, stdio.Pipes):
+                return await stdio.serve(proxy, side)
+            await http.serve(proxy, side, args.allow_host)
 
-        if asyncio.run(_until_terminated(serve())) is False:
-            raise UserError(f"The server {args.command[0]} has stopped.")
+    if asyncio.run(_until_terminated(serve())) is False:
+        raise UserError(f"The server {args.command[0]} has stopped.")
     return Done()
-
-
-class _Model:
-    """The guard's model, which is connected only once the journal has been read and the event loop runs."""
-
-    chat: Any = None
-
-    async def __call__(self, messages: Sequence[Message], tools: Any = (), *, attempt: int = 0) -> Message:
-        return cast(Message, await self.chat(messages, tools, attempt=attempt))
-
-    async def fill(self, messages: Sequence[Message], form: Any) -> Message:
-        if self.chat is None:  # An earlier call in the journal has no reply there. Its verdict stands.
-            return Message("assistant", "No")
-        return cast(Message, await self.chat.fill(messages, form))
 
 
 def _function(name: str) -> Any:

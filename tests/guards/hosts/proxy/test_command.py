@@ -223,3 +223,21 @@ def test_a_model_can_read_the_request(server, tmp_path):
         assert [json.loads(line)["id"] for line in islice(proxy.output, 2)] == [0, "open_till"]
         assert proxy.status() == 0
     assert server.ran("open_till") and "Abre la caja" in model.requests[-1]["messages"][-1]["content"]
+
+
+@forks
+def test_a_model_that_joins_a_journal_reads_its_calls_as_in_a_toolbox(server, tmp_path):
+    (contracts := tmp_path / "c.yaml").write_text(
+        "kinds: {k: [open]}\ntools: {open_till: {effect: write, kind: k}}"
+    )
+    options = f"--contracts={contracts}", f"--journal={tmp_path / 'journal'}"
+    proxy = Forked(*options, "--request=Open the till", "--", *server.command)
+    proxy.call("open_till")
+    assert next(proxy.answers()) and proxy.status() == 0
+    with Server(lambda request: says("Yes")) as model:
+        named = f"guard_model.name={time.time_ns()}g", f"guard_model.api_base={model.url}", "preflight=false"
+        proxy = Forked(
+            *options, "--request=Thanks", *(f"--set={each}" for each in named), "--", *server.command
+        )
+        assert json.loads(next(proxy.output))["id"] == 0 and proxy.status() == 0
+    assert any("Open the till" in request["messages"][-1]["content"] for request in model.requests)
