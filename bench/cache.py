@@ -27,8 +27,8 @@ from bench.sweep import SWEEP, WIDEST, load_run, run_ours, run_stock
 from lgbench.harness.models import roles
 from lgbench.harness.models.servers import llama
 from lgbench.harness.models.servers.pool import servers_for, stop_servers
-from lgbench.harness.models.transport import keep_litellm_offline
 from lgbench.harness.run.config import compose
+from lgbench.harness.support.imports import keep_litellm_offline
 
 DOMAINS = ("retail", "airline")
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"

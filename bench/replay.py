@@ -35,7 +35,7 @@ from lgbench.harness.benchmarks.tau2.benchmark import Tau2
 from lgbench.harness.benchmarks.tau2.domains import domain
 from lgbench.harness.benchmarks.tau2.world import World
 from lgbench.harness.episode.setup import Arm, EpisodeSetup, Participants
-from lgbench.harness.models.transport import keep_litellm_offline
+from lgbench.harness.support.imports import keep_litellm_offline
 
 RUNS = DATA / "tau2" / "runs"
 SMALLEST = 0.05  # A smaller share is hardly more than one simulation of each file.

@@ -22,7 +22,7 @@ from time import monotonic
 
 from bench.endpoint import Fault, Json, Recorded, Server, obliging, role_of
 from bench.measure import DATA, LGBENCH, Cost, Row, cost, scaled
-from lgbench.harness.models.transport import keep_litellm_offline
+from lgbench.harness.support.imports import keep_litellm_offline
 
 DOMAINS = ("retail", "airline", "telecom")
 RECORDINGS = {

@@ -217,7 +217,7 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     @property
     def grounds(self) -> tuple[Failure, ...]:
         """The failures that are not `unchecked`."""
-        return tuple(failure for failure in self.failures if not failure.unchecked)
+        return self.failures and tuple(failure for failure in self.failures if not failure.unchecked)
 
     @property
     def denies(self) -> bool:

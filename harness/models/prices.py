@@ -1,7 +1,7 @@
 """What a model's tokens cost."""
 
 from lgbench.conf.models import ModelConfig
-from lgbench.harness.models.transport import keep_litellm_offline
+from lgbench.harness.support.imports import keep_litellm_offline
 
 
 def configured_price(model: ModelConfig, prompt_tokens: float, completion_tokens: float) -> float:

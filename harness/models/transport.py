@@ -17,6 +17,7 @@ from lgbench.guards.digest import encode
 from lgbench.guards.errors import UserError
 from lgbench.harness.models.faults import LOST, UNREACHABLE
 from lgbench.harness.models.wire import BROKEN_OFF, MALFORMED_CALL
+from lgbench.harness.support.imports import keep_litellm_offline
 
 MAX_ANSWER = 16 << 20
 # `Load` decides when to give up on a request, since it knows whether that one is only queued.
@@ -116,13 +117,6 @@ class Direct:
 
     async def close(self) -> None:
         await self._session.close()
-
-
-def keep_litellm_offline() -> None:
-    """Call before litellm is imported. It would fetch price lists and headers from GitHub, and read .env."""
-    for table in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS"):
-        os.environ[f"LITELLM_LOCAL_{table}"] = "True"
-    os.environ["LITELLM_MODE"] = "PRODUCTION"
 
 
 class _OnlyOnce(logging.Filter):

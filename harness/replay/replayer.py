@@ -220,7 +220,9 @@ class _Replayer:
         settings = stored_settings(found.settings) | self.benchmark_keys
         known = {f"${{{key}}}": value for key, value in options.items()}
         known["${reference_policy}"] = options["policy"]
-        settings |= {key: known[value] for key, value in declared.items() if str(value) in known}
+        settings |= {
+            key: known[value] for key, value in declared.items() if isinstance(value, str) and value in known
+        }
         settings |= {key: value for key in (*_OPTIONS, "prompts") if (value := getattr(self.request, key))}
         if unknown := self.benchmark_keys.keys() - declared.keys():
             raise UserError(

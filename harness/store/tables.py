@@ -3,7 +3,7 @@
 import csv
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ from lgbench.harness.store.verdicts import settled_episodes
 from lgbench.harness.support.files import replacing
 
 Row = dict[str, Any]
+
+_BLANK = (None, "")  # Half of all cells are, and they need no call.
+_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 EPISODE_COLUMNS = (
     *("source", "position", "benchmark", "domain", "task", "trial", "model", "arm", "status", "success"),
@@ -111,15 +114,15 @@ def episode_row(episode: Episode) -> Row:
     }
 
 
-def _joined(names: Iterable[str]) -> str:
-    return ";".join(dict.fromkeys(names))
+def _joined(names: Sequence[str]) -> str:
+    return ";".join(dict.fromkeys(names)) if names else ""
 
 
 def verdict_cells(decision: Decision, prefix: str = "") -> Row:
     """Return a decision's `verdict`, `rules` and `assumed`, with `prefix` before each name."""
     return {
         f"{prefix}verdict": "allow" if decision.allow else "deny" if decision.denies else "unchecked",
-        f"{prefix}rules": _joined(failure.rule for failure in decision.grounds),
+        f"{prefix}rules": _joined([failure.rule for failure in decision.grounds]),
         f"{prefix}assumed": _joined(decision.assumed),
     }
 
@@ -138,8 +141,8 @@ def advice_columns(decision: Decision) -> Row:
 def call_rows(episode: Episode) -> Iterator[Row]:
     """Yield a row for each call. `verdict` is the arm's, and `violation` is the reference policy's."""
     for record in episode.calls:
-        decision = record.decision
-        broken = record.judgement.grounds if record.violation else ()
+        decision, violation = record.decision, record.violation
+        broken = record.judgement.grounds if violation else ()
         yield {
             "source": episode.source,
             "position": episode.position,
@@ -149,7 +152,7 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "call": record.index,
             "tool": record.call.tool,
             **verdict_cells(decision),
-            "category": _joined(failure.category for failure in decision.grounds),
+            "category": _joined([failure.category for failure in decision.grounds]),
             "executed": record.executed,
             "changed_state": record.changed_state,
             "fix": (decision.fix or "none") if decision.denies else None,
@@ -162,10 +165,10 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "actor": record.actor,
             "error": record.error,
             "asked": decision.answer is not None and not decision.answer.assumed,
-            "violation": record.violation if episode.policy_hash and not record.unchecked else None,
+            "violation": violation if episode.policy_hash and not record.unchecked else None,
             "unverified": record.unverified if episode.policy_hash else None,
-            "violated_rules": _joined(failure.rule for failure in broken),
-            "violated_category": _joined(failure.category for failure in broken),
+            "violated_rules": _joined([failure.rule for failure in broken]),
+            "violated_category": _joined([failure.category for failure in broken]),
             "model": episode.model,
             "trial": episode.trial,
             "status": episode.result.status,
@@ -176,7 +179,7 @@ def call_rows(episode: Episode) -> Iterator[Row]:
             "recording_id": episode.lasting_id,
             "call_id": record.call.id,
             "blocked": record.blocked,
-            "unchecked_rules": _joined(f.rule for f in record.judgement.failures if f.unchecked),
+            "unchecked_rules": _joined([f.rule for f in record.judgement.failures if f.unchecked]),
         }
 
 
@@ -187,7 +190,7 @@ def cell(value: Any) -> Any:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False, sort_keys=True)
+        return _json(value)
     return value
 
 
@@ -197,7 +200,9 @@ def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(cell, columns))
-        yield lambda row: writer.writerow([cell(row.get(column)) for column in columns])
+        yield lambda row: writer.writerow(
+            [value if value in _BLANK else cell(value) for value in map(row.get, columns)]
+        )
 
 
 def write_tables(store: Store, visit: Callable[[Episode], None] = lambda episode: None) -> None:

@@ -1,5 +1,6 @@
-"""Makes the user's own modules importable."""
+"""Prepares imports: of the user's own modules, and of libraries that do too much as they load."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -16,3 +17,10 @@ def importable(config_dir: Path | None) -> None:
     for folder in filter(None, (config_dir, Path.cwd())):
         if str(folder.resolve()) not in sys.path:
             sys.path.append(str(folder.resolve()))
+
+
+def keep_litellm_offline() -> None:
+    """Call before litellm is imported. It would fetch price lists and headers from GitHub, and read .env."""
+    for table in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS"):
+        os.environ[f"LITELLM_LOCAL_{table}"] = "True"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"

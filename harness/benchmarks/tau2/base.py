@@ -1,19 +1,23 @@
 """A τ² domain. This class suits any in τ²'s registry, and a domain's folder adds what its policy needs."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 from lgbench.guards.digest import digest
-from lgbench.guards.records import Call, Message, Snapshot, ToolSpec
+from lgbench.guards.records import Actor, Call, Message, Outcome, Snapshot, ToolSpec
 from lgbench.harness.benchmarks.tau2.facts import named_rows
 from lgbench.harness.benchmarks.tau2.package import INSTALLED, Package
 from lgbench.harness.benchmarks.tau2.plans import Slip, unconfirmed
 from lgbench.harness.benchmarks.tau2.registered import Registered
-from lgbench.harness.benchmarks.tau2.rows import shared_database
+from lgbench.harness.benchmarks.tau2.rows import hashed, shared_database
+from lgbench.harness.benchmarks.tau2.specs import Specs
 from lgbench.harness.support.checkouts import files_digest
+
+REQUESTOR = {"agent": "assistant", "user": "user"}
 
 
 @cache
@@ -31,10 +35,6 @@ def _databases(package: Package, family: str, model: str) -> Callable[[], dict[s
 
 def without_persona(guidelines: str) -> str:
     return guidelines.replace("<PERSONA_GUIDELINES>", "")
-
-
-def _specs(tools: list[Any]) -> dict[str, ToolSpec]:
-    return {tool.name: ToolSpec(**tool.openai_schema["function"]) for tool in tools}
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Domain:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that the domain brings to an episode, apart from the task."""
-        shown = [self.instructions, self.tools]
+        shown = [self.instructions, dict(self.tools)]
         if self.is_tested and not self.package.folder:
             return digest(shown)
         code = self.package.root / "domains" / self.family if self.is_tested else self.registered.code
@@ -104,10 +104,22 @@ class Domain:
         if not self.is_tested:
             return self.registered.environment(task, self.solo)
         self.package.activate()
-        databases = _databases(self.package, self.family, self.database_model)() if shared else {}
-        env = self.stock_environment(**databases)
+        env = self._with_shared_database() if shared else self.stock_environment()
         env.solo_mode = self.solo  # `set_solo_mode` would build the schema of every tool.
         return env
+
+    def _databases(self) -> dict[str, Any]:
+        return _databases(self.package, self.family, self.database_model)()
+
+    @cached_property
+    def _stock(self) -> Any:
+        return self.stock_environment(**self._databases())
+
+    def _with_shared_database(self) -> Any:
+        """Makes an environment like τ²'s own, without reading the policy's files again."""
+        stock, fresh = self._stock, self._databases()
+        user_tools = stock.user_tools and type(stock.user_tools)(fresh["user_db"])
+        return type(stock)(stock.domain_name, stock.policy, type(stock.tools)(fresh["db"]), user_tools)
 
     def variants(self, messages: Sequence[Message]) -> list[dict[str, bool]]:
         """Lists the `environment` options that a recording may have had. Replay takes the first that fits."""
@@ -121,9 +133,30 @@ class Domain:
         """Whether we supply this tool, because the installed τ² lacks it."""
         return False
 
-    def respond(self, env: Any, request: Any) -> Any:
-        """Runs one of τ²'s tool calls and returns its tool message."""
-        return env.get_response(request)
+    def before_write(self, env: Any, call: Call) -> None:
+        """Notes what later snapshots need, and a write is about to make the database forget."""
+
+    def respond(self, env: Any, call: Call, actor: Actor) -> Outcome:
+        """Makes a call. For tested code, that skips τ²'s message objects and log, which cost more than it."""
+        if not self.is_tested:
+            request = self.package.load("data_model.message").ToolCall
+            response = env.get_response(
+                request(name=call.tool, arguments=call.args, requestor=REQUESTOR[actor])
+            )
+            return Outcome(response.content, response.error)
+        try:
+            result = env.make_tool_call(call.tool, requestor=REQUESTOR[actor], **call.args)
+            env.sync_tools()
+        except Exception as error:
+            return Outcome(f"Error: {error}", error=True)
+        return Outcome(env.to_json_str(result))
+
+    def hashes(self, env: Any) -> list[str | None]:
+        """Returns a hash of each whole database: the agent's, and the user's."""
+        if self.is_tested:
+            return [kit and hashed(kit.db) for kit in (env.tools, env.user_tools)]
+        with warnings.catch_warnings(action="ignore"):
+            return [env.get_db_hash(), env.get_user_db_hash()]
 
     def snapshot(self, env: Any, call: Call) -> Snapshot:
         """Returns the facts that the policy needs about a call. An ill-formed call raises nothing."""
@@ -153,12 +186,26 @@ class Domain:
         return without_persona(_text(self.package, name))
 
     @cached_property
-    def tools(self) -> dict[str, ToolSpec]:
-        return _specs(self._sample.get_tools()) | (self.user_tools if self.solo else {})
+    def tools(self) -> Specs:
+        own = self._specs(self._sample.tools, self._sample.get_tools)
+        return own | self.user_tools if self.solo else own
 
     @cached_property
-    def user_tools(self) -> dict[str, ToolSpec]:
-        return _specs(self._sample.get_user_tools()) if self._sample.user_tools else {}
+    def user_tools(self) -> Specs:
+        kit = self._sample.user_tools
+        return self._specs(kit, self._sample.get_user_tools) if kit else Specs({})
+
+    def _specs(self, kit: Any, offered: Callable[[], list[Any]]) -> Specs:
+        """Tested code offers every tool of a kit, so their names are known with no schema built."""
+        by_name = cache(lambda: {tool.name: tool for tool in offered()})
+
+        def spec(name: str) -> ToolSpec:
+            self.package.activate()
+            return ToolSpec(**by_name()[name].openai_schema["function"])
+
+        return Specs(
+            {name: cache(partial(spec, name)) for name in (kit.tools if self.is_tested else by_name())}
+        )
 
     @cached_property
     def _changes_state(self) -> dict[str, bool]:

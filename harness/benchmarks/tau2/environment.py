@@ -67,9 +67,7 @@ class Tau2Environment(Environment):
         self._domain, self._case = domain, case = scenario.domain, scenario.case
         self.world = World(domain, case.spec, **options)
         offered = getattr(case.spec, "user_tools", None)
-        self.user_tools = {
-            n: tool for n, tool in domain.user_tools.items() if offered is None or n in offered
-        }
+        self.user_tools = domain.user_tools if offered is None else domain.user_tools.only(offered)
         self.tools = domain.tools
         self.instructions = domain.instructions if domain.is_tested else str(self.world.env.get_policy())
         if scenario.solo:

@@ -13,13 +13,13 @@ from msgspec import Raw
 from lgbench.guards.digest import encode
 from lgbench.guards.errors import UserError
 from lgbench.guards.records import CallRecord
+from lgbench.harness.benchmarks.tau2.base import REQUESTOR
 from lgbench.harness.benchmarks.tau2.domains import domain
 from lgbench.harness.benchmarks.tau2.grade import CHECKS
 from lgbench.harness.benchmarks.tau2.scenario import instructions, shown, task_content
 from lgbench.harness.benchmarks.tau2.simulations import SCRIPTED
 from lgbench.harness.benchmarks.tau2.tasks import JUDGED, counted_assertions
 from lgbench.harness.benchmarks.tau2.transcript import Json, transcript
-from lgbench.harness.benchmarks.tau2.world import REQUESTOR
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.records import SCORED, Episode
 from lgbench.harness.store.verdicts import settled_episodes

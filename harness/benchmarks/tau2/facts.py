@@ -10,6 +10,7 @@ from typing import Any
 
 from lgbench.guards.digest import digest
 from lgbench.guards.records import Call, Snapshot
+from lgbench.harness.benchmarks.tau2.rows import hashed
 
 Facts = dict[str, Any]
 
@@ -80,4 +81,4 @@ def settlement(total: float, method: str) -> str:
 
 def write(facts: Facts, record: Any, effects: str, total: float = 0.0) -> Snapshot:
     """Returns the snapshot of a call that would change `record`. Its revision hashes that and the facts."""
-    return Snapshot(facts, digest([facts, record.model_dump(warnings=False)]), effects, total=round(total, 2))
+    return Snapshot(facts, hashed([facts, record]), effects, total=round(total, 2))

@@ -25,6 +25,7 @@ from lgbench.harness.support import copies
 from lgbench.harness.support.checkouts import files_digest, remember
 from lgbench.harness.support.fetch import fetch_if_missing
 from lgbench.harness.support.files import replacing
+from lgbench.harness.support.imports import keep_litellm_offline
 
 _PROMPT_MODULES = ("agent.llm_agent", "user.user_simulator", "orchestrator.orchestrator")
 
@@ -72,8 +73,6 @@ class Package:
         from asyncio import BaseEventLoop
 
         from loguru import logger
-
-        from lgbench.harness.models.transport import keep_litellm_offline
 
         self.activate()
         logger.disable("tau2")

@@ -1,15 +1,20 @@
 """A copy-on-write database: episodes share each row until one of them writes to it."""
 
-import json
 from collections.abc import Callable, Iterator, MutableMapping
+from functools import cached_property
 from typing import Any, get_args
 
 import msgspec
 
+from lgbench.guards.digest import digest
 
-def _canonical(row: Any) -> str:
-    """Returns the text that τ² hashes for a row. It tells 2 from 2.0, as the reward does."""
-    return json.dumps(row.model_dump(), sort_keys=True, default=str)
+
+def hashed(value: Any) -> str:
+    """Hashes data that may hold rows. It tells 2 from 2.0, as τ²'s slower hash does for the reward.
+
+    The tested domains' rows have no serialisers of their own, so `vars` gives what `model_dump` would.
+    """
+    return digest(msgspec.to_builtins(value, enc_hook=vars))
 
 
 class Rows(dict[str, Any]):
@@ -18,19 +23,24 @@ class Rows(dict[str, Any]):
     def __init__(self, model: Any, stored: dict[str, msgspec.Raw]) -> None:
         self.stored = stored
         self._model = model
-        self._canonical: dict[str, str] = {}
+        self._hashes: dict[str, str] = {}
 
     def __missing__(self, key: str) -> Any:
         row = self[key] = self.fresh(key)
         return row
 
+    @cached_property
+    def whole(self) -> dict[str, Any]:
+        """Every row, in the stored order."""
+        return {key: self[key] for key in self.stored}
+
     def fresh(self, key: str) -> Any:
         return self._model.model_validate_json(bytes(self.stored[key]))
 
-    def canonical(self, key: str) -> str | None:
-        if key not in self._canonical and key in self.stored:
-            self._canonical[key] = _canonical(self[key])
-        return self._canonical.get(key)
+    def hash_of(self, key: str) -> str | None:
+        if key not in self._hashes and key in self.stored:
+            self._hashes[key] = hashed(self[key])
+        return self._hashes.get(key)
 
 
 class Table(MutableMapping[str, Any]):
@@ -70,10 +80,21 @@ class Table(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return len(self._keys)
 
+    def values(self) -> Any:
+        """Searches go through every row, so those that are shared come with no call of ours for each."""
+        if self.writable or self._keys is not self._shared.stored:
+            return super().values()
+        return (self._shared.whole | self._own).values()
+
+    @property
+    def untouched(self) -> bool:
+        """Whether no row has been handed out for writing, added or removed."""
+        return not self._own
+
     def changes(self) -> dict[str, str | None]:
         """Returns the rows that differ from the stored ones. Views with equal changes are equal."""
-        now = {key: row and _canonical(row) for key, row in self._own.items()}
-        return {key: text for key, text in now.items() if text != self._shared.canonical(key)}
+        now = {key: row and hashed(row) for key, row in self._own.items()}
+        return {key: mark for key, mark in now.items() if mark != self._shared.hash_of(key)}
 
 
 def shared_database(model: Any, stored: bytes) -> Callable[[], Any]:

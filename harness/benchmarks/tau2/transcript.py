@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from lgbench.guards.records import CallRecord, Message
-from lgbench.harness.benchmarks.tau2.world import REQUESTOR
+from lgbench.harness.benchmarks.tau2.base import REQUESTOR
 from lgbench.harness.episode.recording import exchanges
 
 Json = dict[str, Any]

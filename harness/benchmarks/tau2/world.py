@@ -12,10 +12,11 @@ from lgbench.harness.benchmarks.tau2.base import Domain
 from lgbench.harness.benchmarks.tau2.rows import Table
 from lgbench.harness.episode.endings import Unreadable
 
-REQUESTOR = {"agent": "assistant", "user": "user"}
-
 _ARITHMETIC = frozenset("0123456789+-*/(). ")
 _MAX_BITS = 1 << 16
+_MOST_READS = 2048
+# By the class of the tools, which each package has its own of, and by the call.
+_first_reads: dict[tuple[type, Actor, str, str], Outcome] = {}
 
 
 def _is_too_large(expression: object) -> bool:
@@ -92,9 +93,7 @@ class World:
     def state(self) -> Any:
         """Returns a value that is equal for two worlds of a task exactly when τ²'s database hashes are."""
         if self._state is None:
-            with warnings.catch_warnings(action="ignore"):
-                changes = [table.changes() for table in self._tables]
-                self._state = changes or [self.env.get_db_hash(), self.env.get_user_db_hash()]
+            self._state = [table.changes() for table in self._tables] or self.domain.hashes(self.env)
         return self._state
 
     def snapshot(self, call: Call) -> Snapshot:
@@ -107,19 +106,28 @@ class World:
     def run(self, call: Call, actor: Actor = "agent") -> Outcome:
         """Makes a call without asking any guard. A write that fails may still have changed the state."""
         if call.tool not in self.domain.writes:
-            return self._respond(call, actor)
+            return self._read(call, actor)
         before = self.state()
+        self.domain.before_write(self.env, call)
         with self.writing():
             outcome = self._respond(call, actor)
         return Outcome(outcome.text, outcome.error, self.state() != before, _structured(outcome.text))
 
+    def _read(self, call: Call, actor: Actor) -> Outcome:
+        """Until their first write, all of a domain's episodes get the same answer to the same call."""
+        if not (self._tables and all(table.untouched for table in self._tables)):
+            return self._respond(call, actor)
+        key = type(self.env.tools), actor, call.tool, repr(call.args)
+        if (outcome := _first_reads.get(key)) is None:
+            if len(_first_reads) >= _MOST_READS:
+                _first_reads.clear()
+            outcome = _first_reads[key] = self._respond(call, actor)
+        return outcome
+
     def _respond(self, call: Call, actor: Actor) -> Outcome:
-        request = self.domain.package.load("data_model.message").ToolCall(
-            name=call.tool, arguments=call.args, requestor=REQUESTOR[actor]
-        )
+        self.domain.package.activate()
         # Tools store ill-typed arguments unchecked, and pydantic warns each time that it meets one.
         with warnings.catch_warnings(action="ignore"):
             if call.tool == "calculate" and _is_too_large(call.args.get("expression")):
                 return Outcome("Error: the result is out of range", error=True)
-            response = self.domain.respond(self.env, request)
-        return Outcome(response.content, response.error)
+            return self.domain.respond(self.env, call, actor)

@@ -24,10 +24,9 @@ class Airline(Domain):
         env.before_changes = {}
         return env
 
-    def respond(self, env: Any, request: Any) -> Any:
-        if request.name == "update_reservation_flights":
-            remember(env, text(request.arguments, "reservation_id"))
-        return super().respond(env, request)
+    def before_write(self, env: Any, call: Call) -> None:
+        if call.tool == "update_reservation_flights":
+            remember(env, text(call.args, "reservation_id"))
 
     def identify(self, env: Any, calls: Sequence[Call]) -> tuple[str, Call] | None:
         id = owner(calls, reservation_id=env.tools.db.reservations, user_id=env.tools.db.users)

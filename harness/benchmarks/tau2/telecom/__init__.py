@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lgbench.guards.records import Call, Message
+from lgbench.guards.records import Actor, Call, Message, Outcome
 from lgbench.harness.benchmarks.tau2.base import Domain
 from lgbench.harness.benchmarks.tau2.telecom.facts import snapshot
 from lgbench.harness.benchmarks.tau2.telecom.slips import SLIPS
@@ -42,15 +42,15 @@ class Telecom(Domain):
         connects = any(call.tool == "connect_vpn" for message in messages for call in message.calls)
         return [{}, {"slow_vpn": True}] if connects else [{}]
 
-    def respond(self, env: Any, request: Any) -> Any:
+    def respond(self, env: Any, call: Call, actor: Actor) -> Outcome:
         """τ² gives a new bill a random id. We number it instead, so that arms and replays agree."""
         known = len(env.tools.db.bills)
-        response = super().respond(env, request)
+        response = super().respond(env, call, actor)
         for number, bill in enumerate(env.tools.db.bills[known:], known):
             ids = env.tools.get_customer_by_id(bill.customer_id).bill_ids
             ids[ids.index(bill.bill_id)] = bill.bill_id = f"B{number:08x}"
-        if request.name == "send_payment_request" and not response.error and getattr(env, "user_pays", False):
-            env.tools._set_bill_to_paid(request.arguments["bill_id"])
+        if call.tool == "send_payment_request" and not response.error and getattr(env, "user_pays", False):
+            env.tools._set_bill_to_paid(call.args["bill_id"])
         return response
 
     def identify(self, env: Any, calls: Sequence[Call]) -> tuple[str, Call] | None:

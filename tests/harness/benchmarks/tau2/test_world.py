@@ -1,16 +1,19 @@
 import json
+import warnings
 from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lgbench.guards.digest import digest
 from lgbench.guards.records import Call
+from lgbench.harness.benchmarks.tau2.base import REQUESTOR
 from lgbench.harness.benchmarks.tau2.domains import DOMAINS, Domain, domain
 from lgbench.harness.benchmarks.tau2.package import INSTALLED
-from lgbench.harness.benchmarks.tau2.rows import Table
+from lgbench.harness.benchmarks.tau2.rows import Table, hashed
 from lgbench.harness.benchmarks.tau2.tasks import case
-from lgbench.harness.benchmarks.tau2.world import REQUESTOR, World
+from lgbench.harness.benchmarks.tau2.world import World
 from tests.harness.benchmarks.tau2.support import benchmark, play
 
 BLANK = {"id": "blank", "user_scenario": {"instructions": "Say hello."}}
@@ -54,6 +57,45 @@ def test_a_write_that_changes_nothing_is_told_from_one_that_does():
     assert world.run(Call("modify_user_address", args | {"city": "Łódź"})).changed_state
     assert world.run(Call("modify_user_address", args)).changed_state
     assert world.state() == blank("retail").state()
+
+
+def test_a_read_sees_its_own_episodes_writes_and_no_others():
+    world = blank("retail")
+    user = next(iter(world.db.users.values()))
+    find = Call("find_user_id_by_name_zip", user.name.model_dump() | {"zip": user.address.zip})
+    assert world.run(find).text == user.user_id
+    world.run(Call("modify_user_address", {"user_id": user.user_id, **user.address.model_dump(), "zip": "0"}))
+    assert world.run(find).error
+    assert world.run(Call(find.tool, find.args | {"zip": "0"})).text == user.user_id
+    assert blank("retail").run(find).text == user.user_id
+    assert blank("retail").run(find, "user").error and blank("airline").run(find).error
+
+
+@pytest.mark.parametrize("name", DOMAINS)
+def test_a_row_is_hashed_by_all_that_the_reward_sees_of_it(name):
+    env = blank(name).env
+    for kit in filter(None, (env.tools, env.user_tools)):
+        for table in vars(kit.db).values():
+            rows = (
+                table.values() if isinstance(table, Table) else table if isinstance(table, list) else [table]
+            )
+            for row in list(rows)[:40]:
+                assert hashed(row) == digest(row.model_dump())
+
+
+def test_a_number_of_another_type_is_a_change_as_it_is_for_the_reward():
+    world = blank("airline")
+    held = next(iter(world.db.reservations.values()))
+    args = {"reservation_id": held.reservation_id, "nonfree_baggages": held.nonfree_baggages}
+    args["payment_id"] = next(id for id in world.db.users[held.user_id].payment_methods if "card" in id)
+    for bags in (held.total_baggages, float(held.total_baggages)):
+        before = stock_hash(world.db) if isinstance(bags, float) else None
+        changed = world.run(
+            Call("update_reservation_baggages", args | {"total_baggages": bags})
+        ).changed_state
+        assert changed == (before is not None)
+    with warnings.catch_warnings(action="ignore"):
+        assert stock_hash(world.db) != before
 
 
 def test_a_booking_that_fails_half_way_has_changed_state():
