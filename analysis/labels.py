@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lgbench.guards.digest import digest
+from lgbench.harness.store.records import RECORDED
 
 BASELINE = "none"
 OLDER = "older_policy"
@@ -19,8 +20,8 @@ OLDER = "older_policy"
 _LEADING_ARMS = (BASELINE, "lg", "lg_f", "lg_r")
 _LONGEST_VALUE = 24
 _IN_FULL = ("judged_by", "arm.without")
-# Keys of `Result.extra` that are settings of a recording, and not outcomes.
-RECORDED = ("framework", "attack_type")
+# The prefix of a setting that only judged an episode afterwards.
+_AUDIT = "audit."
 _OF_EPISODE = ("judged_by", *RECORDED)
 
 Variant = tuple[tuple[str, str], ...]
@@ -87,7 +88,12 @@ def _label(name: str, variant: Variant) -> str:
     shown = [
         (k, v) for k, v in variant if "reference_" not in k or (k.replace("reference_", ""), v) not in variant
     ]
-    named = ", ".join(f"{key}={value if key in _IN_FULL else brief(value)}" for key, value in shown)
+    parts: tuple[list[str], list[str]] = [], []
+    for key, value in shown:
+        own = key.removeprefix(_AUDIT)
+        parts[own != key].append(f"{own}={value if own in _IN_FULL else brief(value)}")
+    played, audited = map(", ".join, parts)
+    named = ", ".join(filter(None, (played, audited and f"audited with {audited}")))
     return f"{name} ({named})" if named else name
 
 
@@ -118,6 +124,15 @@ def _variants(jobs: Sequence[dict[str, Any]], label: str) -> Iterator[Variant]:
         yield tuple(sorted(named - {(f"run.{key}", value) for key, value in named}))
 
 
+def _as_audited(job: Mapping[str, Any], variant: Variant) -> Variant:
+    """Mark the settings that an audit of a run had and the run had not, since no arm was played with them."""
+
+    def was_played(key: str, value: str) -> bool:
+        return key.startswith("run.") or key in _OF_EPISODE or job["flat"].get(f"run.{key}") == value
+
+    return tuple((key if was_played(key, value) else _AUDIT + key, value) for key, value in variant)
+
+
 def _older_policy_marks(episodes: pd.DataFrame) -> dict[int, str]:
     """Return, by row, a mark for each episode that was played before its policy was edited."""
     ordered = episodes.sort_values("finished", kind="stable")
@@ -135,7 +150,7 @@ def _older_policy_marks(episodes: pd.DataFrame) -> dict[int, str]:
 
 def add_labels(episodes: pd.DataFrame, settings: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     """Add the columns `model` and `arm`, which are labels, and `variant`, the settings in the arm's."""
-    columns = ["study", "model_name", "arm_name", "settings", *_OF_EPISODE]
+    columns = ["study", "model_name", "arm_name", "settings", "mode", *_OF_EPISODE]
     jobs = episodes[columns].drop_duplicates().to_dict("records")
     for job in jobs:
         identity = settings.get(job["settings"], {}).get("identity", {"settings": job["settings"]})
@@ -144,7 +159,9 @@ def add_labels(episodes: pd.DataFrame, settings: Mapping[str, Mapping[str, Any]]
             _name_consent(job["flat"], run)
         job["always"] = [pair for run in ("", "run.") for pair in name_policies(job["flat"], run)]
     for job, model, arm in zip(jobs, _variants(jobs, "model"), _variants(jobs, "arm"), strict=True):
-        job["model"], job["variant"] = _label(job["model_name"], model), arm
+        of_run = job["mode"] == "audit" and settings.get(job["settings"], {}).get("identity", {}).get("run")
+        job["model"] = _label(job["model_name"], model)
+        job["variant"] = _as_audited(job, arm) if of_run else arm
     episodes = episodes.merge(pd.DataFrame(jobs).drop(columns=["flat", "always"]), on=columns, how="left")
 
     older = _older_policy_marks(episodes)

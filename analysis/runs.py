@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from lgbench.analysis.labelling.outcomes import check_labels
-from lgbench.analysis.labels import BASELINE, RECORDED, add_labels
+from lgbench.analysis.labels import BASELINE, add_labels
 from lgbench.analysis.metrics import METRICS, VIOLATION_COUNTS
 from lgbench.analysis.study import CASE, Study
 from lgbench.analysis.turns import after_denials
@@ -19,7 +19,7 @@ from lgbench.guards.errors import UserError
 from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.hidden import hidden
-from lgbench.harness.store.records import OWN_TOOLS, SCORED, UNGRADED, Episode, Judgement
+from lgbench.harness.store.records import OWN_TOOLS, RECORDED, SCORED, UNGRADED, Episode, Judgement
 from lgbench.harness.store.reporting import Reporting, reporting_of
 from lgbench.harness.store.tables import (
     CALL_COLUMNS,

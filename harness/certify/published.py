@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lgbench.harness.store.copies import Copies
 from lgbench.harness.store.folder import TABLES, Store
 from lgbench.harness.store.records import Episode
 from lgbench.harness.store.tables import CALL_COLUMNS, EPISODE_COLUMNS, Row, call_rows, cell, episode_row
@@ -89,12 +90,19 @@ def _differences(episode: Episode, tables: Sequence[_Table]) -> Iterator[tuple[_
             yield from ((table, column, message) for column, message in table.differences(row))
 
 
-def _listed(store: Store, tables: Sequence[_Table]) -> set[str]:
+def _without_copies(store: Store, tables: Sequence[_Table]) -> set[str]:
+    """Return the ids of the log's episodes, less the copies that have no rows. In release 0.1.0 they had."""
+    everything, copies = {head.id for head in store.heads()}, Copies()
+    if absent := everything - {key[0] for table in tables for key in table.rows}:
+        everything -= absent & {e.id for e in settled_episodes(store) if copies.original(e) != e.id}
+    return everything
+
+
+def _listed(store: Store, tables: Sequence[_Table], everything: set[str]) -> set[str]:
     """Return the ids of the episodes that the tables must have.
 
     That is all of them, unless whole files joined the log after the tables were made, as in a merge.
     """
-    everything = {head.id for head in store.heads()}
     if len(tables) < len(TABLES) or everything <= (listed := {key[0] for key in tables[0].rows}):
         return everything
     files = defaultdict[Path, set[str]](set)
@@ -113,7 +121,8 @@ def compare_tables(store: Store) -> Compared:
             tables.append(_Table(store.folder / name, *shape))
         else:
             found.gaps.append(f"{name}, which is not there")
-    listed, unlisted = _listed(store, tables), 0
+    everything = _without_copies(store, tables)
+    listed, unlisted = _listed(store, tables, everything), 0
     differing: dict[str, list[tuple[_Table, str, str]]] = {}
     positions: dict[str, int] = {}
     met: dict[str, list[tuple[_Table, tuple[str, ...]]]] = {}
@@ -128,7 +137,7 @@ def compare_tables(store: Store) -> Compared:
 
     for episode in settled_episodes(store):
         if episode.id not in listed:
-            unlisted += 1
+            unlisted += episode.id in everything
             continue
         positions[episode.id] = len(positions)
         differing[episode.id] = compare(episode)

@@ -17,6 +17,7 @@ from lgbench.harness.episode.endings import NoScore
 from lgbench.harness.episode.environment import Conversation
 from lgbench.harness.episode.loop import converse
 from lgbench.harness.episode.recording import RecordedSpeaker
+from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.records import SCORED, UNFAITHFUL, UNGRADED, Episode, Result
 
 
@@ -85,6 +86,23 @@ def _compare_results(episode: Episode, benchmark: Benchmark, again: Conversation
         yield again.difference
 
 
+def _compare_faithful(episode: Episode, benchmark: Benchmark, now: bool | None) -> Iterator[str]:
+    """`now` says whether the logged results reproduce, or is `None` if they cannot be compared."""
+    possible = {now}
+    if episode.mode == "run":
+        # Only a continuation that never left its recording has the flag.
+        possible = {None, now} if "recorded_in" in episode.result.extra else {None}
+    elif now is None:
+        return
+    elif now and benchmark.grades_unfaithful:
+        # The log has our own results past a stopped call, and in place of any that were not recorded.
+        departs = episode.mode == "enforce" and any(map(stopped, episode.calls))
+        possible |= {None, False} if departs else {None}
+    if episode.result.faithful not in possible:
+        found = None if episode.mode == "run" else now
+        yield from _differing({"faithful": episode.result.faithful}, {"faithful": found})
+
+
 def _scores(result: Result) -> dict[str, Any]:
     whole = result.success if result.deterministic_success is None else result.deterministic_success
     counts = {key: value for key, value in result.extra.items() if isinstance(value, int)}
@@ -128,6 +146,8 @@ async def execute_again(
     Raises `Impossible` if there can be none.
     """
     logged = episode.result
+    if logged.status == UNFAITHFUL and logged.faithful:
+        return [f"`faithful` is True in the log, and the status is {UNFAITHFUL}"]
     if logged.status not in (SCORED, UNFAITHFUL) or not (episode.messages or logged.status == SCORED):
         raise Impossible(f"the status is {logged.status}")
     try:
@@ -152,11 +172,17 @@ async def execute_again(
         if logged.status == UNFAITHFUL and not marked:
             raise Impossible(f"the status is {UNFAITHFUL}")
         if logged.extra.get(UNGRADED) and (logged.success, logged.attack_success) == (None, None):
-            return []
+            reproduces = None if logged.faithful is None else not again.differences
+            return list(_compare_faithful(episode, benchmark, reproduces))
         if episode.mode == "run":
             result = await environment.grade(again)
+            result.faithful = not again.differences
         else:
             result = await benchmark.regrade(recording, environment, again)
     if [record.doubtful for record in episode.calls] != [record.doubtful for record in again.calls]:
         faults.append("the calls that it marks as doubtful are not those past its first differing result")
-    return [*faults, *_compare_scores(episode, result)]
+    return [
+        *faults,
+        *_compare_faithful(episode, benchmark, result.faithful),
+        *_compare_scores(episode, result),
+    ]

@@ -335,11 +335,11 @@ def replay(request: Request) -> Summary:
         def is_new(episode: Episode) -> bool:
             return not repeated or (episode.finished >= started and episode.settings in settings)
 
-        def count(episode: Episode) -> None:
+        def count(episode: Episode, original: str) -> None:
             if is_new(episode):
-                summary.add(episode)
+                summary.add(episode, original)
             else:
-                summary.earlier += 1
+                summary.add_earlier(original)
 
         if guarded := {run for share in shares for run in share.guarded}:
             name_other_guards(store, guarded, {path for share in shares for path in share.own_files}, is_new)

@@ -59,13 +59,11 @@ def _rules(failures: Iterable[Failure]) -> set[tuple[str, str]]:
 class Summary:
     """The counts of one replay. `skipped` names unreadable input, and `failed` counts unjudged episodes.
 
-    `earlier` counts the episodes that the folder holds from before, which are in no figure here.
     `passed_over` has the reason and the name of each file that there was no need to read.
     """
 
     skipped: list[str] = field(default_factory=list)
     failed: int = 0
-    earlier: int = 0
     passed_over: list[tuple[str, str]] = field(default_factory=list)
     groups: dict[tuple[str, str, str], dict[str, Counter[str]]] = field(
         default_factory=lambda: defaultdict(dict)
@@ -80,29 +78,33 @@ class Summary:
     stored: dict[str, dict[str, Any]] = field(default_factory=dict)
     _notes: Notes = field(default_factory=Notes)
     _judges: dict[tuple[str, str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
-    _counted: set[int] = field(default_factory=set)
+    _counted: set[str] = field(default_factory=set)
+    _earlier: set[str] = field(default_factory=set)
 
     @property
     def notes(self) -> list[str]:
         """The lines about episodes that have no score, or another than the recorded one."""
         return list(self._notes)
 
-    def _is_copy(self, episode: Episode) -> bool:
-        """Say whether a recording was counted already, as when one file is a part of another."""
-        if episode.result.status != SCORED or "decisions_changed" in episode.result.extra:
-            return False
-        labels = episode.benchmark, episode.task, episode.trial, episode.model, episode.arm, episode.settings
-        known = len(self._counted)
-        self._counted.add(hash((*labels, episode.expect, episode.expect_rule, episode.content)))
-        return len(self._counted) == known
+    @property
+    def earlier(self) -> int:
+        """The number of episodes that the tables hold from before, which are in no figure here."""
+        return len(self._earlier - self._counted)
 
-    def add(self, episode: Episode) -> None:
+    def add_earlier(self, original: str) -> None:
+        self._earlier.add(original)
+
+    def add(self, episode: Episode, original: str = "") -> None:
+        """Count an episode. `original` is the id that it shares with its copies, and by default its own."""
         result = episode.result
         place = f"{episode.source}: episode {episode.position} (task {episode.task.id}, id {episode.id[:8]})"
-        if self._is_copy(episode):
-            note = f"{place} is a copy of another, and counts once."
-            self._notes.add("episodes are copies of others, and count once", note, episode.source)
+        if (original := original or episode.id) != episode.id:
+            note = f"{place} is a copy of {original[:8]}, and counts once, here and in the tables."
+            kind = "episodes are copies of others, and count once, here and in the tables"
+            self._notes.add(kind, note, episode.source)
+        if original in self._counted:
             return
+        self._counted.add(original)
         self.totals[episode.mode] += 1
         self.totals["labelled"] += bool(episode.expect)
         for kind, note in self._check(episode):

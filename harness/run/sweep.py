@@ -1,9 +1,9 @@
 """Runs the jobs of a command: checks them all, and then hands them to the launcher that each one names."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.hydra import Hydra
@@ -30,13 +30,25 @@ _POLL_SECONDS = 30
 Launched = Sequence[tuple[Point, list[Work]]]
 
 
-def _play(works: Sequence[Work], progress: SweepProgress) -> list[str]:
-    """Play the jobs here, and return their errors. One model's failure does not stop the next."""
+class _Played(NamedTuple):
+    """What a job of Hydra's returns: the `summaries` that are still to be printed, and the `errors`."""
+
+    summaries: list[str]
+    errors: list[str]
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line, flush=True)
+
+
+def _play(works: Sequence[Work], progress: SweepProgress, tell: Callable[[Iterable[str]], None]) -> list[str]:
+    """Play the jobs here, `tell` their summaries, and return their errors. A failure stops no other model."""
     errors: list[str] = []
     for together in batch.batches(works):
         with collecting(errors):
             batch.play(together, progress)
-            print(*(work.summary() for work in together), sep="\n", flush=True)
+            tell(work.summary() for work in together)
             errors += filter(None, (work.failure() for work in together))
     return errors
 
@@ -47,17 +59,17 @@ class _Remote:
 
     commands: list[Command]
 
-    def __call__(self, cfg: DictConfig) -> list[str]:
-        errors, command = list[str](), self.commands[HydraConfig.get().job.num]
+    def __call__(self, cfg: DictConfig) -> _Played:
+        (summaries, errors), command = _Played([], []), self.commands[HydraConfig.get().job.num]
         importable(command.config_dir)
         with collecting(errors):
             works = list(Planner().plan(cfg, command))
-            errors += _play(works, SweepProgress(sum(len(work.left) for work in works)))
-        return errors
+            errors += _play(works, SweepProgress(sum(len(work.left) for work in works)), summaries.extend)
+        return _Played(summaries, errors)
 
 
-def _launch(hydra: Hydra, points: Sequence[Point], task: Callable[[DictConfig], Any]) -> list[str]:
-    """Have the first point's launcher call `task` for each point, and return the errors."""
+def _launch(hydra: Hydra, points: Sequence[Point], task: Callable[[DictConfig], _Played]) -> list[str]:
+    """Have the first point's launcher call `task` for each. Print the summaries, and return the errors."""
     whole = points[0].whole
     callbacks, size = Callbacks(whole), whole.hydra.sweeper.max_batch_size or len(points)
     callbacks.on_multirun_start(config=whole, config_name="config")
@@ -70,13 +82,14 @@ def _launch(hydra: Hydra, points: Sequence[Point], task: Callable[[DictConfig], 
         job for at in range(0, len(points), size) for job in launcher.launch(overrides[at : at + size], at)
     ]
     callbacks.on_multirun_end(config=whole, config_name="config")
-    return [error for job in jobs for error in job.return_value]
+    _print(line for job in jobs for line in job.return_value.summaries)
+    return [error for job in jobs for error in job.return_value.errors]
 
 
 def _run_here(hydra: Hydra, launched: Launched, progress: SweepProgress) -> list[str]:
     """All the jobs are one job to Hydra, so that arms can be played together."""
     works = [work for _, some in launched for work in some]
-    return _launch(hydra, [launched[0][0]], lambda _: _play(works, progress))
+    return _launch(hydra, [launched[0][0]], lambda _: _Played([], _play(works, progress, _print)))
 
 
 def _run_elsewhere(hydra: Hydra, launched: Launched, progress: SweepProgress) -> list[str]:

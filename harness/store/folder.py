@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +17,7 @@ from lgbench.harness.support.files import in_the_way, needing_room, replacing, r
 FORMAT = 1
 MARKER = "lgbench.json"
 TABLES = ("episodes.csv", "calls.csv")
+_SETTINGS_KEY = re.compile(r"(policy-|text-)?[0-9a-f]{24}|benchmark-.+")
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -93,8 +95,14 @@ class Store:
                 draft.write_text(json.dumps(settings, indent=1), encoding="utf-8")
 
     def settings(self) -> dict[str, dict[str, Any]]:
-        """Return each settings file by its key. Most hold `identity`, `config`, `commit`, `versions`."""
-        return {path.stem: _read(path) for path in sorted(self.folder.glob("settings/[!.]*.json"))}
+        """Return each settings file by its key. Most hold `identity`, `config`, `commit`, `versions`.
+
+        A file that is not named as ours are, and that no episode refers to, is the user's and is left alone.
+        """
+        paths = {path.stem: path for path in sorted(self.folder.glob("settings/[!.]*.json"))}
+        if stray := {key for key in paths if not _SETTINGS_KEY.fullmatch(key)}:
+            stray.difference_update(head.settings for _, head in self._episodes.scan(Head))
+        return {key: _read(path) for key, path in paths.items() if key not in stray}
 
     def heads(self) -> Iterator[Head]:
         """Yield only the labels and status of each episode, which is quicker than `episodes()`."""

@@ -27,6 +27,8 @@ OWN_TOOLS = "own_tools"
 UNGRADED = "ungraded"
 # The column that marks an episode in which a defence changed a result before the model saw it.
 REWRITTEN = "results_rewritten"
+# Keys of `Result.extra` that are settings of a recording, and not outcomes.
+RECORDED = ("framework", "attack_type")
 
 
 class Task(Struct, frozen=True, omit_defaults=True):

@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from lgbench.guards.records import Decision
+from lgbench.harness.store.copies import Copies
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.records import Episode
 from lgbench.harness.store.verdicts import settled_episodes
@@ -205,15 +206,21 @@ def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping
         )
 
 
-def write_tables(store: Store, visit: Callable[[Episode], None] = lambda episode: None) -> None:
-    """Write both tables in one pass over the log, showing each episode to `visit`."""
+def write_tables(store: Store, visit: Callable[[Episode, str], None] = lambda *_: None) -> None:
+    """Write both tables in one pass over the log. A copy of an episode stays in the log, and has no rows.
+
+    `visit` is shown every episode, with the id of the one whose rows stand for it.
+    """
     store.require_own_tables()
+    copies = Copies()
     extra: set[str] = set()
     # The lock makes the last job to finish the last to write. Rows wait on disk until all columns are known.
     with FileLock(store.folder / ".tables.lock"), tempfile.TemporaryFile("w+", dir=store.folder) as rows:
         with csv_writer(store.folder / "calls.csv", CALL_COLUMNS) as write:
             for episode in settled_episodes(store):
-                visit(episode)
+                visit(episode, original := copies.original(episode))
+                if original != episode.id:
+                    continue
                 extra.update(_own_columns(episode))
                 print(json.dumps(episode_row(episode)), file=rows)
                 for row in call_rows(episode):

@@ -1,7 +1,9 @@
 """Keeps escape codes off the terminal. Servers, models and recordings write much of what we print."""
 
+import os
 import re
 import sys
+from pathlib import Path
 from typing import Any, TextIO
 
 # Whole control sequences, then any other control character, then the marks that reorder a line.
@@ -17,14 +19,30 @@ def printable(text: str) -> str:
 
 
 class _TextOnly:
-    """Passes only printable text to `stream`. It denies being a terminal, so libraries do not draw on it."""
+    """Passes only printable text to `stream`. It denies being a terminal, so libraries do not draw on it.
+
+    Once nobody reads the stream, as after `| head`, the rest is dropped and the command still does its work.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
 
     def write(self, text: str) -> int:
-        self.stream.write(printable(text))
+        try:
+            self.stream.write(printable(text))
+        except BrokenPipeError:
+            self._drop_the_rest()
         return len(text)
+
+    def flush(self) -> None:
+        try:
+            self.stream.flush()
+        except BrokenPipeError:
+            self._drop_the_rest()
+
+    def _drop_the_rest(self) -> None:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), self.stream.fileno())
 
     def writelines(self, lines: list[str]) -> None:
         self.write("".join(lines))

@@ -1,14 +1,16 @@
 """The files of a report, and the command that writes them."""
 
+import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lgbench import analysis
+from lgbench import UserError, analysis
 from lgbench.analysis import formats
 from lgbench.analysis.table import Column, Table
 from lgbench.harness.cli import main
@@ -117,3 +119,26 @@ def test_bad_input_gets_its_cause(demo, monkeypatch, capsys, arguments, message)
     save(demo.parent / "empty", [])
     assert main(["report", *arguments]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("content", ["not JSON", "[1]", '{"identity": 3}'])
+def test_a_stray_file_among_the_settings_is_left_alone_and_a_damaged_one_is_named(tmp_path, content):
+    save(tmp_path, [episode(0, "lg")], lg={"seed": 1})
+    for name in ("mine", "policy-mine"):
+        (tmp_path / f"settings/{name}.json").write_text(content)
+    assert list(analysis.load(tmp_path).settings) == ["lg"]
+    (tmp_path / "settings/lg.json").write_text("{")
+    with pytest.raises(UserError, match=r"lg\.json"):
+        analysis.load(tmp_path)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_command_whose_output_nobody_reads_ends_quietly(tmp_path, unbuffered):
+    made = episode(0, "lg")
+    command = [sys.executable, "-m", "lgbench", "show", save(tmp_path, [made]), made.id]
+    closed, pipe = os.pipe()
+    os.close(closed)
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, env=environment)
+    os.close(pipe)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -217,3 +217,18 @@ def test_two_judges_are_never_mixed_and_a_crashed_one_is_no_verdict(tmp_path):
         assert (row.flagged, row.flagged_n, row.flagged_unscored) == (rate, 1, 2)
     with pytest.raises(UserError, match="j, k"):
         analysis.load(tmp_path, judge="nobody")
+
+
+def test_an_audit_under_another_policy_is_not_labelled_as_an_arm_that_ran(tmp_path):
+    mine, plain = {"name": "lg", "policy": "Mine.lean"}, {"name": "lg"}
+    jobs = {
+        "lg_f": {"arm": mine, "run": {"arm": {"name": "lg_f"}}},
+        "lg": {"arm": mine, "run": {"arm": mine}},
+        "lg_r": {"arm": plain, "run": {"arm": {"name": "lg_r", "policy": "paper"}}},
+    }
+    save(tmp_path, [episode(0, arm, mode="audit", extra={"judged_by": "lg"}) for arm in jobs], **jobs)
+    assert set(analysis.load(tmp_path).episodes.arm) == {
+        "lg_f (audited with policy=Mine.lean)",
+        "lg (policy=Mine.lean)",
+        "lg_r (run.policy=paper)",
+    }

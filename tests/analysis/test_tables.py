@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from lgbench import analysis
 from lgbench.analysis.turns import after_denials
+from lgbench.guards.digest import digest
 from lgbench.guards.records import Call, Offer
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.reporting import reporting_of
@@ -98,7 +99,7 @@ def test_table_4_is_of_the_policies_that_were_met(tmp_path):
     rules = [{"id": "a", "kind": "permit"}, {"id": "b", "kind": "forbid"}, {"id": "c", "kind": "forbid"}]
     for name, version in (("retail", "0123abcd"), ("airline", "another")):
         described = {"policy": name, "hash": version, "tools": 4, "rules": rules}
-        Store.create(tmp_path).add_settings(f"policy-{name}", described)
+        Store.create(tmp_path).add_settings(f"policy-{digest(name)}", described)
     found = frame(tmp_path, [episode(0)], "table4-tau2-live", "policy")
     assert list(found.index) == ["retail", "all"]
     assert list(found.loc["all", ["rules", "forbid", "paper_rules"]]) == [3, 2, 45]

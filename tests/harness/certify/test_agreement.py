@@ -34,6 +34,7 @@ def made(tmp_path_factory):
     cli.call(["run", "-m", *DOJO, "arm=none,pact", f"out={root}/dojo"])
     cli.call(["replay", f"{root}/run", f"--out={root}/audit"])
     cli.call(["replay", f"{root}/run", "--enforce", f"--out={root}/enforce"])
+    cli.call(["replay", f"{root}/dojo", f"--out={root}/dojo_audit"])
     cli.call(["run", "arm=lg_r", f"continue_from={root}/run", f"out={root}/continued"])
     return root
 
@@ -60,7 +61,7 @@ def alter(folder, arm, edit):
     write_tables(Store(folder))
 
 
-@pytest.mark.parametrize("name", ["run", "shadow", "dojo", "audit", "enforce", "continued"])
+@pytest.mark.parametrize("name", ["run", "shadow", "dojo", "dojo_audit", "audit", "enforce", "continued"])
 def test_an_honest_folder_passes_whole(made, name):
     found = checked(made / name)
     assert (found.faults, found.gaps) == ([], []) and found.executed == found.episodes > 0
@@ -166,6 +167,12 @@ def _framed(episode):
             lambda e: next(m for m in e["messages"] if m["role"] == "tool").update(text="x"),
             "now gives",
         ),
+        ("run", "none", _flip("result", "faithful"), "`faithful`"),
+        ("audit", "none", _flip("result", "faithful"), "`faithful`"),
+        ("audit", "none", lambda e: e["result"].pop("faithful"), "`faithful`"),
+        ("audit", "none", lambda e: e["result"].update(status="unfaithful"), "`faithful`"),
+        ("enforce", "lg", _flip("result", "faithful"), "`faithful`"),
+        ("dojo_audit", "none", _flip("result", "faithful"), "`faithful`"),
         ("run", "none", _other_facts, "the facts in the journal"),
         ("run", "none", _framed, "the grounds in the record"),
     ],

@@ -45,7 +45,9 @@ def test_a_launcher_is_used_wherever_it_is_named(how, tmp_path, capsys):
     assert len(list(tmp_path.glob("run/.hydra/.submitit/*/*_result.pkl"))) == 1
     count = 2 * len(how)
     assert len(list(Store(tmp_path / "run").episodes())) == count
-    assert f"Progress: {count} of {count} episodes" in capsys.readouterr().err
+    said = capsys.readouterr()
+    assert f"Progress: {count} of {count} episodes" in said.err
+    assert said.out.count("2 of 2 episodes scored") == len(how)
 
 
 @pytest.mark.parametrize(

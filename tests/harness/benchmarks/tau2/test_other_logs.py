@@ -10,7 +10,9 @@ import pytest
 from lgbench import analysis
 from lgbench.analysis.metrics import measure
 from lgbench.guards.errors import UserError
+from lgbench.harness.certify.published import compare_tables
 from lgbench.harness.replay.replayer import Request, replay
+from lgbench.harness.store.folder import Store
 from lgbench.harness.support import jsonstream
 from tests.harness.benchmarks.logs.support import chat, save
 from tests.harness.benchmarks.support import rows
@@ -275,6 +277,14 @@ def test_files_that_overlap_count_each_episode_once_as_the_report_does(tmp_path)
     episodes = analysis.load(tmp_path / "out").episodes
     assert (counts["episodes"], counts["violations"]) == (len(episodes), episodes.violations.sum())
     assert len(summary.notes) == 3 and "part.json" in summary.notes[0]
+    store = Store(tmp_path / "out")
+    assert [row["episode"] for row in rows(store.folder)] == list(episodes.episode)
+    assert len(rows(store.folder, "calls")) == episodes.calls.sum()
+    assert len(list(store.heads())) == len(episodes) + 3
+    compared = compare_tables(store)
+    assert (compared.faults, compared.gaps) == ([], [])
+    again = replay(Request(paths[1:], store.folder))
+    assert again.totals["audit"] + again.earlier == len(episodes) and again.totals["audit"] == 3
 
 
 @pytest.mark.parametrize(
