@@ -41,7 +41,9 @@ class Package:
 
     def __init__(self) -> None:
         self._loaded: dict[str, Any] = {}
-        self._variables = {"PYTHON_DOTENV_DISABLED": "1"}
+        # τ² imports NumPy, whose threads would each spin for a tenth of a second, and then have no work.
+        threads = os.environ.get("OPENBLAS_NUM_THREADS", "1")
+        self._variables = {"PYTHON_DOTENV_DISABLED": "1", "OPENBLAS_NUM_THREADS": threads}
 
     def __str__(self) -> str:
         return "the installed τ²"
