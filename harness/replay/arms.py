@@ -1,6 +1,7 @@
 """Chooses the arm that judges each recording, with its policy and the reference policy."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -65,15 +66,22 @@ class Arms:
         own, counted_by = (None if name == DEFAULT else name for name in (arm.policy, arm.reference_policy))
         return arm.under(self.policy or own or policy, self.reference_policy or counted_by or reference)
 
+    @cached_property
+    def _of_others(self) -> Arm:
+        """The arm for other harnesses' recordings, which bring no settings."""
+        return self._under(self.arm, DEFAULT, DEFAULT)
+
     def asked(self, found: Found) -> Arm:
         """Return the arm with only the policies that were asked for now."""
         return self._under(self._guard(found), DEFAULT, DEFAULT)
 
     def of(self, found: Found) -> Arm:
         """Return the arm that judges a recording."""
+        if not found.logged:
+            return self._of_others
         policy, reference = _logged_policies(found)
         arm = self._under(self._guard(found), policy, reference)
-        applied = is_file(reference) and found.logged and found.logged.policy == reference
+        applied = is_file(reference) and found.logged.policy == reference
         return replace(arm, known_to_fit=reference) if applied else arm
 
 

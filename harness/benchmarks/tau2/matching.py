@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from lgbench.guards.digest import digest, encode
+from lgbench.guards.digest import encode
 from lgbench.guards.records import Message
 
 _WORD = re.compile(r"\w+")
@@ -18,7 +18,7 @@ _ALIKE = 0.5
 class Checks(NamedTuple):
     """A task's criteria, or those that a reward records. A judge may reword assertions, so they are words."""
 
-    actions: tuple[str, ...] = ()
+    actions: tuple[bytes, ...] = ()
     action_ids: tuple[str, ...] = ()
     to_say: tuple[str, ...] = ()
     assertions: frozenset[str] = frozenset()
@@ -26,7 +26,7 @@ class Checks(NamedTuple):
     @classmethod
     def _of(cls, actions: Sequence[Any], to_say: Iterable[Any], assertions: Iterable[Any]) -> Self:
         return cls(
-            tuple(digest([action["name"], action["arguments"]]) for action in actions),
+            tuple(encode([action["name"], action["arguments"]], "sorted") for action in actions),
             tuple(str(action.get("action_id")) for action in actions),
             tuple(map(str, to_say)),
             frozenset(_WORD.findall(" ".join(assertions).lower())),
