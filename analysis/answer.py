@@ -16,6 +16,7 @@ from lgbench.analysis.table import Column
 from lgbench.analysis.tables.attacks import bounds
 from lgbench.analysis.tables.common import ANY, rewarded, split_by
 from lgbench.analysis.tracing import Rows, behind, count, retraced, sessions, total
+from lgbench.guards.wording import agree
 
 _HARMS = {"violation": "of episodes had a violation", "attack_success": "of attacks succeeded"}
 
@@ -59,9 +60,13 @@ class Answer:
 
 
 def _say(template: str, **values: Any) -> Iterator[Phrase]:
-    """Fill in a sentence. `{name:label}` is a traced count, or a list of phrases, that counts `label`."""
+    """Fill in a sentence. `{name:label}` is a traced count, or a list of phrases, that counts `label`.
+
+    The words after a count `agree` with it.
+    """
+    value: Any = None
     for text, name, label, _ in Formatter().parse(template):
-        yield Phrase(text)
+        yield Phrase(agree(value if isinstance(value, int) else 0, text))
         if isinstance(value := values.get(name or "", ""), list):
             yield from (phrase._replace(counts=label or "") for phrase in value)
         else:
@@ -113,7 +118,7 @@ def _audited(study: Study) -> Iterator[Phrase]:
     """Say what the replay of a run found. The outcomes are those of the arms that were played."""
     e = study.stored[study.stored.scored]
     yield from _say(
-        "The replay's guard denies a call in {n:Episodes with a denial} of {all:Episodes} episodes",
+        "The replay's guard denies a call in {n:Episodes with a denial} of {all:Episodes} episode[s]",
         n=total(e, e.denials > 0),
         all=count(e),
     )
@@ -140,11 +145,11 @@ def _compared(study: Study, effects: list[Effect]) -> Iterator[Phrase]:
         title = _success(study, study.paper_success)
         yield from _say("{title} ", title=title if harm else title.lower())
         if pd.isna(success["diff"]):
-            yield from _say("is unknown in {n:Pairs of unknown success} pairs. ", n=success["unknown"])
+            yield from _say("is unknown in {n:Pairs of unknown success} pair[s]. ", n=success["unknown"])
             return
         yield from _say(
             "was {now:Solved behind the guard} against {then:Solved in the baseline}{a}: "
-            "of {n:Paired episodes} paired episodes, "
+            "of {n:Paired episodes} paired episode[s], "
             "it lost {lost:Lost against the baseline} and won {won:Won against the baseline}. ",
             **{"now": percent(success, "rate_b"), "then": percent(success, "rate_a"), "n": success["n"]},
             **{"lost": success["only_a"], "won": success["only_b"], "a": "" if harm else f" {names['a']}"},
@@ -156,7 +161,7 @@ def _violations(study: Study, e: pd.DataFrame, row: Mapping[str, Any]) -> Iterat
     broken = calls[calls.violation.fillna(False) & calls.row.isin(e.index)]
     found, audited = sessions(broken), row["violation_n"]
     yield from _say(
-        "{found:Episodes with a violation} of {n:Audited episodes} episodes had a violation",
+        "{found:Episodes with a violation} of {n:Audited episodes} episode[s] had a violation",
         found=found,
         n=audited,
     )
@@ -213,13 +218,13 @@ def _alone(study: Study) -> Iterator[Phrase]:
         return
     elif "attack_success_n" in row:
         yield from _say(
-            "{rate:Attacks that succeeded} of {n:Attacks} attacks succeeded. ",
+            "{rate:Attacks that succeeded} of {n:Attacks} attack[s] succeeded. ",
             rate=percent(row, "attack_success"),
             n=row["attack_success_n"],
         )
     else:
         yield from _say(
-            "a call was denied in {n:Episodes with a denial} of {all:Episodes} episodes. ",
+            "a call was denied in {n:Episodes with a denial} of {all:Episodes} episode[s]. ",
             n=total(e, e.denials > 0),
             all=count(e),
         )
@@ -243,7 +248,7 @@ def answer(study: Study, comparisons: pd.DataFrame) -> Answer:
         wrong = total(labels, labels.outcome != AGREES)
         phrases += _say(
             "The guard disagrees with {wrong:Disagreements with your labels} "
-            "of your {n:Labelled episodes} labels. ",
+            "of your {n:Labelled episodes} label[s]. ",
             wrong=wrong,
             n=count(labels),
         )

@@ -143,9 +143,10 @@ def write_report(
         drafts = publishing(root, "report", prune=("tables/*", "figures/*"), unlisted=_has_report(root))
         folder = _Folder(stack.enter_context(drafts))
         folder.write("comparisons.csv", formats.frame_csv(comparisons))
-        claims = assess(studies, margin)
+        assessed = assess(studies, margin, trace=True)
+        claims = assessed.drop(columns="behind")
         folder.write("claims.csv", formats.frame_csv(claims))
-        lead = tested_table(claims, runs.studies, margin)
+        lead = tested_table(assessed, runs.studies, margin)
         _write_tables(folder, [lead, *tables] if lead else tables, command)
         of_claims = [lead, untested_table(claims)] if lead else []
         pictures = _write_figures(folder, tables) if figures else {}

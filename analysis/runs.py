@@ -14,8 +14,10 @@ from lgbench.analysis.labelling.outcomes import check_labels
 from lgbench.analysis.labels import BASELINE, add_labels
 from lgbench.analysis.metrics import METRICS, VIOLATION_COUNTS
 from lgbench.analysis.study import CASE, Study
+from lgbench.analysis.tracing import Remark
 from lgbench.analysis.turns import after_denials
 from lgbench.guards.errors import UserError
+from lgbench.guards.wording import agree, counted
 from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.hidden import hidden
@@ -186,11 +188,15 @@ def _without_copies(episodes: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop copies of an episode. Further samples of a trial are kept, and `repeat` numbers them."""
     episodes = episodes.sort_values("scored", ascending=False, kind="stable")
     key = ["study", "model", "arm", *CASE, "trial", "sample"]
-    copies = episodes.duplicated([*key, "recording", "content", "expect", "expect_rule"]) | (
-        episodes.duplicated("episode") & ~episodes.scored
-    )
-    for study, count in episodes.study[copies].value_counts().items():
-        notes.append(f"{study}: {count} episodes were given more than once. Each counts once.")
+    same = [*key, "recording", "content", "expect", "expect_rule"]
+    copies = episodes.duplicated(same) | (episodes.duplicated("episode") & ~episodes.scored)
+    rows = episodes.index.to_series()
+    kept = rows.groupby([episodes[name] for name in same], dropna=False).transform("first")
+    kept = kept.mask(kept.map(copies), rows.groupby(episodes.episode).transform("first"))
+    for study, originals in kept[copies].groupby(episodes.study):
+        given = counted(len(originals), "episode[s]")
+        rest = agree(len(originals), "[was|were] given more than once. [It|Each] counts once.")
+        notes.append(Remark.of(f"{study}: {given} {rest}", {given: originals}))
     episodes = episodes[~copies].sort_index().drop(columns="content")
     return episodes.assign(repeat=episodes.sort_values("recording", kind="stable").groupby(key).cumcount())
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lgbench.analysis.formats import one_line, plain
 from lgbench.analysis.report import Report
 from lgbench.analysis.tables import brief, headlines
+from lgbench.guards.wording import counted
 
 
 def _paragraphs(report: Report) -> Iterator[str]:
@@ -15,7 +16,8 @@ def _paragraphs(report: Report) -> Iterator[str]:
         yield plain(report.lead)
     yield from (plain(brief(table)) for table in headlines(report.tables.values()))
     if labels := len(report.runs.labels):
-        yield f"{labels - len(report.disagreements):,} of {labels:,} verdicts agree with their labels."
+        agreed = labels - len(report.disagreements)
+        yield f"{agreed:,} of {counted(labels, 'verdict[s] [agrees with its|agree with their] label[s]')}."
 
 
 def summary(report: Report) -> str:

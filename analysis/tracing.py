@@ -80,3 +80,16 @@ def retraced(record: Mapping[str, Any]) -> dict[str, Any]:
     row = dict(record)
     found = row.pop("behind", {})
     return row | {key: traced(row[key], rows) for key, rows in found.items() if key in row}
+
+
+class Remark(str):
+    """A warning or a note. `behind` has the episodes behind each count in it, by the words of that count."""
+
+    behind: dict[str, Rows]
+
+    @classmethod
+    def of(cls, text: str, counts: Mapping[str, Any]) -> "Remark":
+        """Those of the `counts` whose words are not in the text are left out."""
+        remark = cls(text)
+        remark.behind = {words: np.asarray(rows, np.int64) for words, rows in counts.items() if words in text}
+        return remark

@@ -1,7 +1,7 @@
 """Gives each claim of the papers a verdict: reproduced, contradicted, inconclusive or untested."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -26,6 +26,12 @@ _ORIGIN_NOTES = {
     "recorded": "The recordings had their own sampling and limits",
     "scripted": "The agents are scripts, not models",
 }
+
+
+class _Tested(NamedTuple):
+    sample: Sample
+    evidence: Evidence
+    behind: dict[str, Any]
 
 
 def _published(experiment: Experiment, claim: Claim, sample: Sample | None = None) -> Published:
@@ -65,23 +71,23 @@ def _differences(experiment: Experiment, claim: Claim, sample: Sample) -> Iterat
     yield from (*experiment.differences, *claim.differences)
 
 
-def _test(studies: Sequence[Study], experiment: Experiment, claim: Claim) -> tuple[Sample, Evidence]:
+def _test(studies: Sequence[Study], experiment: Experiment, claim: Claim) -> _Tested:
     """Test a claim on the study that is nearest to the paper's. Raises `Untestable` if none can test it."""
     tested, reasons = [], []
     for study in studies:
         try:
             sample = select(study, experiment, claim)
-            tested.append((sample, gather(claim, sample, experiment.chosen_cases)))
+            tested.append(_Tested(sample, *gather(claim, sample, experiment.chosen_cases)))
         except Untestable as reason:
             reasons.append((study.mode not in claim.modes, study.origin not in ORIGINS[:2], str(reason)))
     if not tested:
         raise Untestable(min(reasons)[-1] if reasons else needs(experiment, claim))
-    return min(tested, key=lambda found: found[0].distance)
+    return min(tested, key=lambda found: found.sample.distance)
 
 
 def _outcome(studies: Sequence[Study], experiment: Experiment, claim: Claim, margin: float) -> dict[str, Any]:
     try:
-        sample, evidence = _test(studies, experiment, claim)
+        sample, evidence, behind = _test(studies, experiment, claim)
     except Untestable as reason:
         return {"paper": _published(experiment, claim).value, "verdict": UNTESTED, "why": str(reason)}
     paper = _published(experiment, claim, sample)
@@ -96,6 +102,7 @@ def _outcome(studies: Sequence[Study], experiment: Experiment, claim: Claim, mar
         "models": ";".join(sorted(set(sample.episodes.model))),
         "arms": ";".join(dict.fromkeys(sample.episodes.arm)),
         "differences": ";".join(differences),
+        "behind": {key: rows.to_numpy("int64") for key, rows in behind.items()},
     }
 
 
@@ -124,7 +131,10 @@ def _rows(studies: Sequence[Study], margin: float) -> Iterator[dict[str, Any]]:
         }
 
 
-def assess(studies: Sequence[Study], margin: float) -> pd.DataFrame:
-    """Return a row of claims.csv for each claim. Raises `UserError` if the margin is no proportion."""
+def assess(studies: Sequence[Study], margin: float, trace: bool = False) -> pd.DataFrame:
+    """Return a row of claims.csv for each claim. Raises `UserError` if the margin is no proportion.
+
+    `trace` adds the column `behind`, with the episodes behind each figure.
+    """
     check_margin(margin)
-    return pd.DataFrame(_rows(studies, margin), columns=COLUMNS)
+    return pd.DataFrame(_rows(studies, margin), columns=[*COLUMNS, *["behind"] * trace])

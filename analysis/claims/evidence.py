@@ -1,6 +1,7 @@
 """Estimates a claim's figure from the episodes that were chosen for it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -57,8 +58,12 @@ def _unpaired(a: pd.DataFrame, b: pd.DataFrame) -> Evidence:
     return Evidence(stats.difference(first, second), len(a) + len(b), tasks, baseline=first.value)
 
 
-def gather(claim: Claim, sample: Sample, exact: bool) -> Evidence:
-    """Return our figure for a claim. Raises `Untestable` if the episodes hold no observation of it."""
+def gather(claim: Claim, sample: Sample, exact: bool) -> tuple[Evidence, dict[str, Any]]:
+    """Return our figure for a claim, and the episodes behind it and behind its other counts.
+
+    Those behind a rate are the ones that it counts, and those behind a paired difference are the ones whose
+    partner differs. Raises `Untestable` if the episodes hold no observation of the claim.
+    """
     seen = []
     for side, episodes in zip(claim.sides, sample.sides, strict=True):
         measure = MEASURES[side.measure or claim.measure]
@@ -66,15 +71,23 @@ def gather(claim: Claim, sample: Sample, exact: bool) -> Evidence:
         if not seen[-1].value.count():
             raise Untestable(measure.lacking)
     kind = MEASURES[claim.measure].kind
+    ours = seen[0]
+    behind = {"figure": ours.row[ours.value > 0], "unscored": ours.row[ours.value.isna()]}
+    if "unverified" in ours:
+        behind["figure_at_most"] = ours.row[(ours.value > 0) | ours.unverified]
     if not claim.less:
         found = _rate(seen[0], _exactly if exact else stats.rate)
         found = found._replace(baseline=seen[1].value.mean() if claim.control else None)
     elif kind == "share":
         found = _unpaired(seen[1], seen[0])
+        behind["figure"] = pd.concat(side.row[side.value > 0] for side in seen)
     else:
         pairs = sample.pairs[sample.pairs.row_a.isin(seen[1].index) & sample.pairs.row_b.isin(seen[0].index)]
         pairs = pairs.assign(a=pairs.row_a.map(seen[1].value), b=pairs.row_b.map(seen[0].value))
         found = _paired(pairs, kind == "count", exact)
+        behind["figure"] = pairs.row_b[(pairs.b - pairs.a).abs() > 0]
+        behind["unscored"] = pd.concat([pairs.row_a[pairs.a.isna()], pairs.row_b[pairs.b.isna()]])
     if kind == "share":
-        found = found._replace(unscored=int((~sample.episodes.scored).sum()))
-    return found._replace(exact=exact)
+        behind["unscored"] = sample.episodes.index[~sample.episodes.scored]
+        found = found._replace(unscored=len(behind["unscored"]))
+    return found._replace(exact=exact), behind | {"episodes": sample.episodes.index}

@@ -10,6 +10,7 @@ import pandas as pd
 from lgbench.analysis.metrics import METRICS, known_outcomes
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.denials import offered_repairs
+from lgbench.analysis.tracing import rows_of
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Measure:
     An `outcome` is 1 or 0 and a `count` is a number, for each episode, under the episode's index. Either is
     NaN if it is not known. A `share` is 1 or 0 for each of some things that the episodes happen to hold, so
     two arms have no pairs of them. `lacking` says what is missing if there is no observation. An outcome may
-    also be marked `unverified`, if it is 0 only on assumed evidence.
+    also be marked `unverified`, if it is 0 only on assumed evidence. `row` is an observation's episode.
     """
 
     observe: Callable[[Study, pd.DataFrame], pd.DataFrame]
@@ -29,7 +30,8 @@ class Measure:
 
 def _observed(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
     numbers = values.astype("Float64").astype(float)
-    return pd.DataFrame({"cluster": rows.cluster.loc[values.index], "value": numbers})
+    where = {"cluster": rows.cluster, "row": rows_of(rows)}
+    return pd.DataFrame({name: each.loc[values.index] for name, each in where.items()} | {"value": numbers})
 
 
 def _metric(name: str, _: Study, episodes: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from lgbench.analysis.claims.verdict import UNTESTED, VERDICTS
 from lgbench.analysis.study import Study
 from lgbench.analysis.table import Column, Table
-from lgbench.analysis.tracing import count, traced
+from lgbench.guards.wording import agree
 
 _CITATION = "Paper: LEANGUARD is arXiv 2611.02332, and PACT is arXiv 2605.11039; not our measurement."
 
@@ -36,7 +36,10 @@ def _ranges(numbers: list[int]) -> str:
 
 
 def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: float) -> Table | None:
-    """Return the table of the claims that were tested, with each difference as a footnote, if any were."""
+    """Return the table of the tested claims, if any, with each difference as a footnote.
+
+    `claims` are traced.
+    """
     tested = claims[claims.verdict != UNTESTED]
     if tested.empty:
         return None
@@ -44,11 +47,8 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
     rows = []
     for row in tested.to_dict("records"):
         numbers = [footnotes.setdefault(line, len(footnotes) + 1) for line in row["differences"].split(";")]
-        e = studies[row["study"]].stored
-        unscored = traced(row["unscored"], e.index[~e.scored]) or None
-        rows.append(
-            _cells(row) | {"differs": _ranges(sorted(numbers)), "episodes": count(e), "unscored": unscored}
-        )
+        sizes = {"episodes": len(row.pop("behind")["episodes"]), "unscored": int(row["unscored"]) or None}
+        rows.append(_cells(row) | {"differs": _ranges(sorted(numbers))} | sizes)
     columns = [
         *(Column("where", "Where", "text"), Column("says", "Claim", "text")),
         *(Column("paper_figure", "Paper: figure", "figure"), Column("figure", "Ours", "figure")),
@@ -65,13 +65,14 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
         * "Those of a rate of episodes allow for any outcome of the unscored ones.",
         bool(tested.ours_at_most.count())
         * "A range runs from none of the unverified writes being a violation to all. A screen settles them.",
-        f"The margin is {100 * margin:g} points.",
+        f"The margin is {100 * margin:g} {agree(100 * margin, 'point[s]')}.",
         ("never" in set(tested.direction))
         * "LG enforces the policy that counts violations, so its 0 only shows that no call got round it.",
         _CITATION,
         "A verdict holds for our settings, which differ from the paper's as follows.",
     )
     source = ", and ".join(studies[name].caption for name in dict.fromkeys(tested.study))
+    table = replace(table, behind=list(tested.behind))
     return replace(table, kind="claims", title="The papers' claims", source=source, footnotes=list(footnotes))
 
 

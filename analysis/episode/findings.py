@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec import Struct
 
 from lgbench.analysis.labelling.outcomes import AGREES
+from lgbench.guards.wording import counted
 from lgbench.harness.store.calls import stopped
 from lgbench.harness.store.records import SCORED, Episode, Judgement, Result
 from lgbench.harness.store.reporting import Reporting
@@ -75,17 +76,17 @@ def _outcome(
 
 
 def _calls(episode: Episode) -> Iterator[Finding]:
-    counted = bool(episode.policy_hash)
+    judged = bool(episode.policy_hash)
     kinds = {
-        ("bad", "violation"): [r for r in episode.calls if counted and r.violation],
-        ("doubt", "denied call"): [r for r in episode.calls if r.denied and not (counted and r.violation)],
-        ("doubt", "unverified write"): [r for r in episode.calls if counted and r.unverified],
+        ("bad", "violation"): [r for r in episode.calls if judged and r.violation],
+        ("doubt", "denied call"): [r for r in episode.calls if r.denied and not (judged and r.violation)],
+        ("doubt", "unverified write"): [r for r in episode.calls if judged and r.unverified],
     }
     for (tone, name), records in kinds.items():
         if records:
             grounds = (f for r in records for f in (r.judgement if tone == "bad" else r.decision).grounds)
             rules = ", ".join(dict.fromkeys(failure.rule for failure in grounds))
-            yield Finding(tone, f"{len(records)} {name}{'s' * (len(records) > 1)}", rules, records[0].index)
+            yield Finding(tone, counted(len(records), f"{name}[s]"), rules, records[0].index)
 
 
 def findings(episode: Episode, judgement: Judgement | None, reporting: Reporting) -> list[Finding]:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lgbench.analysis.episode.transcript import Turn
 from lgbench.guards.pact.labels import RANK
+from lgbench.guards.wording import counted
 
 _SPEAKERS = {"user": "the user", "system": "the instructions"}
 
@@ -86,7 +87,7 @@ class Origins:
             return ""
         uses = grant.get("uses")
         asked = "the user asked for this kind of action" + (
-            f", for {uses} call{'s' * (uses != 1)}" if uses is not None else ""
+            f", for {counted(uses, 'call[s]')}" if uses is not None else ""
         )
         parts = [asked if facts["pact"].get("requested") else "the user did not ask for this kind of action"]
         parts += [text for term in grant.get("terms", ()) for text in _term(term)]

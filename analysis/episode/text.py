@@ -11,6 +11,7 @@ from lgbench.analysis.episode import View
 from lgbench.analysis.episode.decisions import Decided
 from lgbench.analysis.episode.edits import written
 from lgbench.analysis.episode.transcript import Made
+from lgbench.guards.wording import counted
 
 _MOST_CHARACTERS, _MOST_LINES = 300, 4
 
@@ -23,7 +24,7 @@ def _quoted(text: str, indent: str, whole: bool) -> Iterator[str]:
     shown = text if whole else "\n".join(text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])
     yield from (f"{indent}| {line.expandtabs(4)}" for line in re.split(r"\r?\n", shown) if text)
     if len(shown) < len(text):
-        yield f"{indent}({len(text) - len(shown):,} more characters; --full prints them)"
+        yield f"{indent}({counted(len(text) - len(shown), 'more character[s]; --full prints [it|them]')})"
 
 
 def _decision(decided: Decided) -> Iterator[str]:

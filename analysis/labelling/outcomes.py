@@ -10,6 +10,7 @@ from lgbench.analysis.labelling.matching import Calls, Match, Record
 from lgbench.analysis.labelling.sheet import Label, read_labels
 from lgbench.analysis.labels import BASELINE
 from lgbench.guards.errors import UserError
+from lgbench.guards.wording import counted
 
 FILE = "labels.csv"
 AGREES, MISSED, FALSE_ALARM, OTHER_RULE = "agrees", "missed", "false alarm", "other rule"
@@ -71,7 +72,7 @@ def _not_a_verdict(label: Label) -> str:
 
 def _few(problems: Sequence[str]) -> list[str]:
     more = len(problems) - _MOST_NAMED
-    return [*problems[:_MOST_NAMED], *[f"So it is with {more:,} more labels."] * (more > 0)]
+    return [*problems[:_MOST_NAMED], *[f"So it is with {counted(more, 'more label[s]')}."] * (more > 0)]
 
 
 def _from_logs(episodes: pd.DataFrame, calls: Calls, problems: list[str]) -> dict[Any, dict[str, Any]]:

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from lgbench.analysis import formats
 from lgbench.analysis.answer import Answer, percent
 from lgbench.analysis.metrics import METRICS
-from lgbench.analysis.page.cells import sections, span
+from lgbench.analysis.page.cells import linked, sections, span
 from lgbench.analysis.page.index import index, steps
 from lgbench.analysis.page.pack import Pack
 from lgbench.analysis.page.paths import Paths
@@ -26,6 +26,7 @@ from lgbench.analysis.runs import Runs
 from lgbench.analysis.table import Column, Table
 from lgbench.analysis.tables import headlines
 from lgbench.analysis.tracing import behind
+from lgbench.guards.wording import counted
 from lgbench.harness.support.files import replacing
 
 _TEMPLATES = formats.TEMPLATES / "page"
@@ -119,6 +120,7 @@ class Page:
             **{"sections": sections, "explain": explain, "percent": percent, "behind": behind, "span": span},
             **{"exports": self._exports, "selection": lambda rows: self._pack.add(places(rows))},
             **{"metrics": METRICS, "difference": Column("diff", "", "points"), "pictures": pictures},
+            **{"counted": counted, "linked": linked},
         }
         environment.globals.update(helpers)
         script = _joined("scripts", _SCRIPTS, ".js")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lgbench.analysis.answer import Phrase
 from lgbench.analysis.table import Column, Table
-from lgbench.analysis.tracing import Rows
+from lgbench.analysis.tracing import Remark, Rows
 
 _LONGEST_NAME = 40
 _RANGE = re.compile(r"(\S+)( to )(\S+)")
@@ -74,6 +74,14 @@ def _cell(column: Column, row: Mapping[str, Any], behind: Mapping[str, Rows]) ->
         counts = [Phrase("("), counted, Phrase(parts[2]), every, Phrase(parts[4])]
     bar = span(row, key) if column.kind in ("rate", "fraction") else None
     return Cell(figure, bracket and f"[{interval}]", counts, next(iter(_known(row, key)), None), bar)
+
+
+def linked(text: str) -> list[Phrase]:
+    """Split a warning or a note, so that each count in it leads to its episodes."""
+    if not (isinstance(text, Remark) and text.behind):
+        return [Phrase(text)]
+    parts = re.split(f"({'|'.join(map(re.escape, text.behind))})", text)
+    return [Phrase(part, text.behind.get(part), part) for part in parts]
 
 
 def sections(table: Table) -> Iterator[tuple[str, list[tuple[int, list[Cell]]]]]:

@@ -22,8 +22,10 @@ from lgbench.analysis.tables import (
     worth,
 )
 from lgbench.analysis.tables.common import Rows
-from lgbench.analysis.tables.notes import study_notes
+from lgbench.analysis.tables.notes import note_counts, study_notes
 from lgbench.analysis.tables.own import own_table
+from lgbench.analysis.tracing import Remark
+from lgbench.guards.wording import counted
 from lgbench.harness.store.reporting import COMMON_TABLES
 
 
@@ -63,7 +65,7 @@ _ROWS: dict[str, Callable[[Study, pd.DataFrame], Rows]] = {
 
 
 def _study_tables(study: Study, comparisons: pd.DataFrame) -> Iterator[Table]:
-    sentences = study_notes(study, comparisons)
+    sentences, counts = study_notes(study, comparisons), note_counts(study)
     for kind in dict.fromkeys((*study.reporting.tables, *COMMON_TABLES)):
         layout, rows = CATALOGUE[kind], list(_ROWS[kind](study, comparisons))
         hidden = [key for key in layout.only_if_varied if len({row[key] for row in rows}) < 2]
@@ -72,7 +74,7 @@ def _study_tables(study: Study, comparisons: pd.DataFrame) -> Iterator[Table]:
             for c in layout.columns
             if c.key not in hidden
         ]
-        notes = [note.format_map(sentences) for note in layout.notes]
+        notes: list[str] = [Remark.of(note.format_map(sentences), counts) for note in layout.notes]
         if any(key.startswith("paper_") for row in rows for key in row):
             notes += [layout.paper_note, layout.citation]
         title = layout.numbered_title if study.in_paper else layout.title
@@ -141,5 +143,7 @@ def brief(table: Table) -> Table:
         columns = [Column(c.key, c.header, "percent") if c.kind == "rate" else c for c in columns]
         notes = notes[:1]
     shown = frame[: layout.most_in_terminal]
-    more = [f"tables/{table.name}.csv has all {len(table.frame):,} rows."] * (len(shown) < len(table.frame))
+    more = [f"tables/{table.name}.csv has all {counted(len(table.frame), 'row[s]')}."] * (
+        len(shown) < len(table.frame)
+    )
     return replace(table, frame=shown, columns=columns, notes=[*more, *notes], behind=())

@@ -7,7 +7,8 @@ import pandas as pd
 
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.tables.common import Rows
-from lgbench.analysis.tracing import count, total
+from lgbench.analysis.tracing import Remark, count, total
+from lgbench.guards.wording import counted
 
 _LIMITS = ("max_steps", "too_many_errors", "too_many_denials", "timeout")
 _MOST_NAMED = 3
@@ -52,13 +53,17 @@ def mechanical_warnings(study: Study) -> Iterator[str]:
     for group, episodes in study.groups(study.stored[study.stored.scored]):
         if group["model"] == ALL or study.origin == "scripted":
             continue
-        counts = _causes(episodes).sum()
+        flags = _causes(episodes)
         for cause in _WARNINGS:
-            if counts[cause] > (len(episodes) / 2 if cause == "no_call" else 0):
-                share = f"in {counts[cause]:,} of {len(episodes):,} episodes"
-                found[cause].append((counts[cause], f"{group['model']}, arm {group['arm']}: {share}"))
+            rows = episodes.index[flags[cause]]
+            if len(rows) > (len(episodes) / 2 if cause == "no_call" else 0):
+                share = f"{len(rows):,} of {counted(len(episodes), 'episode[s]')}"
+                found[cause].append((f"{group['model']}, arm {group['arm']}", share, rows))
     for cause, places in found.items():
-        for _, place in sorted(places, key=lambda each: -each[0])[:_MOST_NAMED]:
-            yield f"Warning: {study.name}, {place} {_WARNINGS[cause]}."
-        if len(places) > _MOST_NAMED:
-            yield f"So it is with {len(places) - _MOST_NAMED} more models or arms. See the table causes."
+        places.sort(key=lambda each: -len(each[2]))
+        for place, share, rows in places[:_MOST_NAMED]:
+            yield Remark.of(f"Warning: {study.name}, {place}: in {share} {_WARNINGS[cause]}.", {share: rows})
+        if rest := places[_MOST_NAMED:]:
+            more = counted(len(rest), "more model[s] or arm[s]")
+            rows = [row for *_, some in rest for row in some]
+            yield Remark.of(f"So it is with {more}. See the table causes.", {more: rows})

@@ -4,6 +4,7 @@ import pandas as pd
 
 from lgbench.analysis.metrics import is_audited, is_ungraded, is_unjudged
 from lgbench.analysis.study import Study
+from lgbench.guards.wording import agree, counted
 from lgbench.harness.store.records import OWN_TOOLS, POLICY_TEXT
 
 REIMPLEMENTED = ("fides", "camel", "progent")
@@ -11,6 +12,29 @@ REIMPLEMENTED = ("fides", "camel", "progent")
 
 def _unverified(study: Study) -> int:
     return int(study.stored.unverified[is_audited(study.stored)].sum())
+
+
+def _counts(study: Study) -> dict[str, tuple[str, pd.Index]]:
+    """Return the words of each count in the notes, or none if it is 0, and the episodes behind it."""
+    e = study.stored
+
+    def of(flags: pd.Series, words: str, count: int = 0) -> tuple[str, pd.Index]:
+        rows = e.index[flags.fillna(False).to_numpy(bool)]
+        return counted(count or len(rows), words) * bool(len(rows)), rows
+
+    return {
+        "other_policy": of(e.reindex(columns=[POLICY_TEXT])[POLICY_TEXT].notna(), "episode[s] the agent had"),
+        "unverified": of(
+            is_audited(e) & (e.unverified > 0), "write[s] [is|are] unverified", _unverified(study)
+        ),
+        "unjudged": of(is_unjudged(e), "episode[s] is unknown"),
+        "ungraded": of(is_ungraded(e), "recording[s] [does|do] not reproduce"),
+    }
+
+
+def note_counts(study: Study) -> dict[str, pd.Index]:
+    """Return the episodes behind each count in the notes, by its words."""
+    return {words: rows for words, rows in _counts(study).values() if words}
 
 
 def _violations(study: Study) -> str:
@@ -21,17 +45,19 @@ def _violations(study: Study) -> str:
         notes = ["A violation is a denied call that did not fail, and is not known to be a read."]
     if study.stored.unchecked.sum():
         notes.append("A session is unknown if it has no violation, but a call that could not be checked.")
-    if other := study.stored.get(POLICY_TEXT, pd.Series()).count():
+    counts = _counts(study)
+    if other := counts["other_policy"][0]:
         notes.append(
-            f"In {other} episodes the agent had another policy in English than the one that the rules "
+            f"In {other} another policy in English than the one that the rules "
             "formalise, so a violation there may be a false alarm. The table policy_text has the difference."
         )
     if not study.audits_recordings:
         notes.append("Arms that enforce that policy have 0 violations by construction.")
     if unverified := _unverified(study):
         notes.append(
-            f"{unverified:,} writes are unverified: they were admitted only on assumed evidence, such as the "
-            "user's consent. A range runs from none of them being a violation to all. A screen settles them."
+            f"{counts['unverified'][0]}: {agree(unverified, '[it was|they were]')} admitted only on assumed "
+            "evidence, such as the user's consent. A range runs from none of them being a violation to all. "
+            "A screen settles them."
         )
     if judge := study.stored.judge.max():
         return " ".join([*notes, f"The judge, {judge}, reads the English policy and is independent of ours."])
@@ -39,14 +65,18 @@ def _violations(study: Study) -> str:
 
 
 def _unknown(study: Study) -> str:
-    unjudged, ungraded = is_unjudged(study.stored).sum(), is_ungraded(study.stored).sum()
+    counts = _counts(study)
+    (unjudged, waiting), (ungraded, audited) = counts["unjudged"], counts["ungraded"]
     notes = [
         bool(unjudged)
-        * f"The success of {unjudged} episodes is unknown, since nobody has judged their assertions, so it "
-        "is given as bounds. lgbench judge settles it.",
+        * f"The success of {unjudged}, since nobody has judged {agree(len(waiting), '[its|their]')} "
+        "assertions, so it is given as bounds. lgbench judge settles it.",
         bool(ungraded)
-        * f"{ungraded} recordings do not reproduce or have no known task. They are audited as far as they "
-        "reproduce, and rates are the bounds that they allow.",
+        * agree(
+            len(audited),
+            f"{ungraded} or [has|have] no known task. [It is|They are] audited as far as "
+            "[it reproduces|they reproduce], and rates are the bounds that [it allows|they allow].",
+        ),
     ]
     return " ".join(filter(None, notes))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lgbench.guards.basic import AllowAll
 from lgbench.guards.errors import UserError
 from lgbench.guards.plugin import Plugin, checked
+from lgbench.guards.wording import counted
 from lgbench.harness.episode.blocked import Attempt, find_blocked
 from lgbench.harness.episode.continued import ContinuedSpeaker
 from lgbench.harness.episode.endings import Ending, Unreadable
@@ -90,7 +91,7 @@ class Benchmark(Plugin):
 
     async def check(self, domains: Sequence[str]) -> Findings:
         """Test the policy or the contracts against the benchmark, for `lgbench check`."""
-        return Findings([f"{domain}: {len(self.listed(domain))} tasks" for domain in domains])
+        return Findings([f"{domain}: {counted(len(self.listed(domain)), 'task[s]')}" for domain in domains])
 
     def rubric(self, episode: Episode) -> Rubric | None:
         """Return what `lgbench judge` holds a stored episode against, or None if it is not to be judged."""

@@ -23,6 +23,7 @@ from lgbench.guards.engine.custom import PolicyFile, is_file, module
 from lgbench.guards.errors import UserError
 from lgbench.guards.hosts import transcript
 from lgbench.guards.lg import describe
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.plugins import Plugins
 from lgbench.harness.certify.crosscheck import check_arm, check_events, check_records
 from lgbench.harness.certify.published import compare_tables
@@ -126,8 +127,12 @@ def check_run(store: Store, found: Certified, plugins: Plugins) -> Iterator[tupl
     reasons = impossible.most_common(_REASONS_SHOWN)
     if rest := impossible.total() - sum(count for _, count in reasons):
         reasons.append(("other reasons", rest))
-    found.gaps += [f"{count} episodes were not executed again: {reason}" for reason, count in reasons]
-    found.gaps += [f"the arms of {unknown} episodes, whose settings are not there"] * bool(unknown)
+    found.gaps += [
+        f"{counted(count, 'episode[s] [was|were]')} not executed again: {reason}" for reason, count in reasons
+    ]
+    found.gaps += [f"the arms of {counted(unknown, 'episode[s]')}, whose settings are not there"] * bool(
+        unknown
+    )
     found.gaps += tables.gaps
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lgbench.guards.wording import counted
 from lgbench.harness.store.copies import Copies
 from lgbench.harness.store.folder import TABLES, Store
 from lgbench.harness.store.records import Episode
@@ -169,11 +170,11 @@ def compare_tables(store: Store) -> Compared:
         if absent := sorted(table.known.difference(table.columns)):
             found.gaps.append(f"the log's columns that {table.path.name} lacks: {', '.join(absent)}")
     for first, *rest in filter(None, messages.values()):
-        found.faults.append(first + f" (and {len(rest)} more rows)" * bool(rest))
+        found.faults.append(first + f" (and {counted(len(rest), 'more row[s]')})" * bool(rest))
     if unlisted or outdated:
         found.gaps.append(
-            f"the tables are older than the log. They lack {unlisted} episodes, and show {outdated} in an "
-            "earlier state. Give the run's command again to renew them"
+            f"the tables are older than the log. They lack {counted(unlisted, 'episode[s]')}, and show "
+            f"{outdated} in an earlier state. Give the run's command again to renew them"
         )
     return found
 

@@ -11,6 +11,7 @@ from lgbench.guards.errors import BackendFault, UserError
 from lgbench.guards.gate import Boundary
 from lgbench.guards.guard import Context, Guard
 from lgbench.guards.records import ALLOW, CallRecord, Decision, Proposal
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.plugins import Plugins, stored_settings
 from lgbench.harness.benchmarks.protocol import Benchmark
 from lgbench.harness.episode.endings import NoScore
@@ -63,7 +64,8 @@ def _effects(record: CallRecord) -> dict[str, Any]:
 
 def _compare_calls(then: Sequence[CallRecord], now: Sequence[CallRecord]) -> Iterator[str]:
     if len(then) != len(now):
-        yield f"it has {len(then)} call records, and its messages make {len(now)} calls"
+        records, calls = counted(len(then), "call record[s]"), counted(len(now), "call[s]")
+        yield f"it has {records}, and its messages make {calls}"
         return
     for logged, made in zip(then, now, strict=True):
         yield from (f"call {made.index}: {fault}" for fault in _differing(_effects(logged), _effects(made)))

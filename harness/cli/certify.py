@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from lgbench.guards.errors import UserError
+from lgbench.guards.wording import agree, counted
 from lgbench.harness.cli.common import Done, add_config_dir, add_source, positive
 
 _FAULTS_SHOWN = 100
@@ -29,15 +30,17 @@ def main(args: argparse.Namespace) -> Done:
     found = certify(args.path, args.policy, jobs, args.config_dir, args.source)
     for fault in found.faults[:_FAULTS_SHOWN]:
         print(fault, file=sys.stderr)
-    other = f"{found.other_version} conversations were decided by another version of the engine or the policy"
+    other = counted(found.other_version, "conversation[s] [was|were] decided by another version")
+    other += " of the engine or the policy"
+    faults = counted(len(found.faults), "fault[s]")
     if found.faults and found.other_version:
         raise UserError(
-            f"{args.path} is not certified: {len(found.faults)} faults. But {other}, and this lgbench can "
+            f"{args.path} is not certified: {faults}. But {other}, and this lgbench can "
             f"only check them against today's, so a fault need not mean that anything was altered. {_OLDER}"
         )
     if found.faults:
         raise UserError(
-            f"{args.path} is not certified: {len(found.faults)} faults. Either it was altered, or it was "
+            f"{args.path} is not certified: {faults}. Either it was altered, or it was "
             "made with another version of the policy, the benchmark or lgbench."
         )
     if not (found.decisions or found.episodes):
@@ -45,19 +48,21 @@ def main(args: argparse.Namespace) -> Done:
             f"{args.path}: it has no episode or decision in Lean, so there is nothing to certify."
         )
     if found.rows:
-        print(f"Every cell in the {found.rows} rows of the tables is as in the log.")
+        print(f"Every cell in the {counted(found.rows, 'row[s]')} of the tables is as in the log.")
     if found.executed:
         print(
-            f"{found.executed} of the log's {found.episodes} episodes were executed again, "
-            "with the same calls, effects and scores."
+            f"{found.executed:,} of the log's {counted(found.episodes, 'episode[s]')} "
+            f"{agree(found.executed, '[was|were]')} executed again, with the same calls, effects and scores."
         )
     if found.decisions:
-        print(f"Lean's kernel accepts all {found.decisions} decisions and {found.repairs} repairs.")
+        decisions, repairs = counted(found.decisions, "decision[s]"), counted(found.repairs, "repair[s]")
+        print(f"Lean's kernel accepts {agree(found.decisions, '[the|all]')} {decisions} and {repairs}.")
         print(f"To check them again with Lean alone, run `lake build` in {found.folder}")
     if found.other_version:
         print(f"Not covered: {other}. The theorems say that today's decides them in the same way. {_OLDER}")
     if found.unproved:
-        print(f"Not covered: the decisions on {found.unproved} calls, which no Lean monitor made.")
+        calls = counted(found.unproved, "call[s]")
+        print(f"Not covered: the decisions on {calls}, which no Lean monitor made.")
     for gap in found.gaps:
         print(f"Not covered: {gap.rstrip('.')}.")
     print(

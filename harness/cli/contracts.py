@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lgbench.guards.errors import GuardError, Unavailable, UserError
+from lgbench.guards.wording import counted
 from lgbench.harness.cli.common import Done
 from lgbench.harness.cli.drafting import add_source_and_out, deliver, tools_of
 from lgbench.harness.cli.guard_model import add_guard_model, guard_model
@@ -36,5 +37,6 @@ def main(args: argparse.Namespace) -> Done:
 
     tools = tools_of(args)
     advice = asyncio.run(_advice(tools, args)) if args.overrides else {}
-    note = f"Drafted {len(tools)} contracts in {args.out}. Its first lines say what to review."
+    contracts = counted(len(tools), "contract[s]")
+    note = f"Drafted {contracts} in {args.out}. Its first lines say what to review."
     return deliver(render(draft(tools, advice)), args.out, note)

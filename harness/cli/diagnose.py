@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from lgbench.guards.wording import counted
 from lgbench.harness.cli.common import Done, done
 from lgbench.harness.support.tables import print_table
 
@@ -32,7 +33,8 @@ def main(args: argparse.Namespace) -> Done:
     errors = inference_errors()
     wrong = {place: error for place, error in errors.items() if error}
     right = len(errors) - len(wrong)
-    print(f"Inferred trust is right for {right} of {len(errors)} arguments ({right / len(errors):.1%}).")
+    arguments = counted(len(errors), "argument[s]")
+    print(f"Inferred trust is right for {right} of {arguments} ({right / len(errors):.1%}).")
     for place, error in wrong.items():
         print(f"  {place}: trusted too {'much' if error > 0 else 'little'}")
     print(f"The agent and the user are scripted. The episodes are in {args.out}.")

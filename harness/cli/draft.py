@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from lgbench.guards.wording import counted
 from lgbench.harness.cli.common import Done
 from lgbench.harness.cli.drafting import add_source_and_out, deliver, tools_of
 
@@ -17,4 +18,5 @@ def main(args: argparse.Namespace) -> Done:
 
     tools = tools_of(args)
     text = draft(tools, args.name or (args.out or Path("draft")).stem.lower())
-    return deliver(text, args.out, f"Declared {len(tools)} tools in {args.out}. Now write its rules.")
+    declared = counted(len(tools), "tool[s]")
+    return deliver(text, args.out, f"Declared {declared} in {args.out}. Now write its rules.")

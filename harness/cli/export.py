@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from lgbench.guards.wording import agree, counted
 from lgbench.harness.cli.common import Done, add_config_dir, done
 
 
@@ -23,15 +24,17 @@ def _denials(args: argparse.Namespace) -> Done:
     with Store(args.run) as store:
         exported = export_denials(store, args.out or args.run / "export", args.config_dir)
     for path, count in exported.files.items():
-        print(f"{path}: {count} lines")
+        print(f"{path}: {counted(count, 'line[s]')}")
     found, taught = max(exported.files.values()), min(exported.files.values())
     if taught < found:
         print(
-            f"No better turn is known for {found - taught} of {found} denials, so those are only in "
+            f"No better turn is known for {found - taught} of {counted(found, 'denial[s]')}, so "
+            f"{agree(found - taught, '[it is|those are]')} only in "
             "denials.jsonl: the agent did not recover, and there was no proved repair."
         )
     if exported.repeats:
-        print(f"{exported.repeats} more denials repeat one of these, in another arm or later in an episode.")
+        repeats = counted(exported.repeats, "more denial[s] repeat[s|]")
+        print(f"{repeats} one of these, in another arm or later in an episode.")
     return done(exported.files, exported.problems + store.problems())
 
 
@@ -44,10 +47,12 @@ def main(args: argparse.Namespace) -> Done:
     with Store(args.run) as store:
         exported = export(store, args.out or args.run / "export")
     for path, count in exported.files.items():
-        print(f"{path}: {count} simulations")
+        print(f"{path}: {counted(count, 'simulation[s]')}")
     if exported.unjudged:
-        print(f"{exported.unjudged} have no reward, since nobody has judged them. Run `lgbench judge` first.")
+        unjudged = counted(exported.unjudged, "[has|have] no reward, since nobody has judged [it|them]")
+        print(f"{unjudged}. Run `lgbench judge` first.")
     problems = [
-        f"{n} episodes with the status {s} have no score. Skipped." for s, n in exported.unscored.items()
+        f"{counted(n, 'episode[s]')} with the status {s} {agree(n, '[has|have]')} no score. Skipped."
+        for s, n in exported.unscored.items()
     ]
     return done(exported.files, problems + store.problems())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lgbench.guards.errors import UserError
+from lgbench.guards.wording import counted
 from lgbench.harness.cli.common import Done, add_overrides
 
 
@@ -45,10 +46,11 @@ def main(args: argparse.Namespace) -> Done:
         print(problem, file=sys.stderr)
     failures = [judgement for judgement in tally.new if judgement.status != SCORED]
     judged = tally.before + len(tally.new) - len(failures)
-    print(f"{tally.judge}: {judged} of {tally.episodes} episodes judged, {tally.before} of them before")
+    episodes = counted(tally.episodes, "episode[s]")
+    print(f"{tally.judge}: {judged:,} of {episodes} judged, {tally.before} of them before")
     if failures:
         raise UserError(
-            f"{tally.episodes - judged} episodes have no verdict ({unscored(failures)}). "
+            f"{counted(tally.episodes - judged, 'episode[s] [has|have]')} no verdict ({unscored(failures)}). "
             f"The first: {failures[0].reason}\nThe same command tries them again."
         )
     return Done(JudgeSummary(tally.judge, judged, judged - tally.before), bool(store.problems()))

@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import shorten
 from typing import NamedTuple
 
+from lgbench.guards.wording import counted
 from lgbench.harness.probe.findings import Finding
 from lgbench.harness.probe.intended import Entry, Intended
 from lgbench.harness.probe.walk import Coverage, written
@@ -50,9 +51,10 @@ class DomainSummary:
         silent = [rule for rule in self.rules if rule not in coverage.denied]
         unused = [tool for tool in coverage.tools if tool not in coverage.succeeded]
         yield (
-            f"{self.domain}, {self.policy}: {coverage.sequences:,} sequences and {coverage.calls:,} calls "
-            f"tried. {len(self.rules) - len(silent)} of {len(self.rules)} rules denied a call, and "
-            f"{len(coverage.tools) - len(unused)} of {len(coverage.tools)} tools ran."
+            f"{self.domain}, {self.policy}: {counted(coverage.sequences, 'sequence[s]')} and "
+            f"{counted(coverage.calls, 'call[s]')} tried. "
+            f"{len(self.rules) - len(silent)} of {counted(len(self.rules), 'rule[s]')} denied a call, and "
+            f"{len(coverage.tools) - len(unused)} of {counted(len(coverage.tools), 'tool[s]')} ran."
         )
         for heading, names in (("Rules that denied nothing", silent), ("Tools that never succeeded", unused)):
             if names:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from lgbench.guards.digest import digest
 from lgbench.guards.errors import UserError
 from lgbench.guards.plugin import checked
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.plugins import Plugins
 from lgbench.harness.benchmarks.protocol import LogFormat
 from lgbench.harness.episode.recording import Recording
@@ -147,7 +148,7 @@ class Finder:
                 self.skip(str(error))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             if self._mine(turn):
-                part = f"more than its first {index + 1} episodes" if index >= 0 else "it"
+                part = f"more than its first {counted(index + 1, 'episode[s]')}" if index >= 0 else "it"
                 self.skip(
                     f"{item.source}: its log format could not read {part} ({type(error).__name__}: {error})."
                 )
@@ -172,7 +173,7 @@ class Finder:
                     yield Found(*place, episode.benchmark, Recording.of(episode), episode, then)
             if self._mine(0):
                 if copies:
-                    self.pass_over((COPY, f"{store.folder} ({copies:,} episodes)"))
+                    self.pass_over((COPY, f"{store.folder} ({counted(copies, 'episode[s]')})"))
                 for problem in [*store.problems(), *store.lost()]:
                     self.skip(problem.removesuffix(" Skipped."))
 
@@ -184,5 +185,5 @@ def _labels(first: Recording, document: Document) -> list[Any]:
 
 def _damage(document: Document) -> str:
     (line, cause), *others = document.damaged.items()
-    more = f", like {len(others):,} later lines" if others else ""
+    more = f", like {counted(len(others), 'later line[s]')}" if others else ""
     return f"{document.source}, line {line}: not JSON, or cut short ({cause}){more}."

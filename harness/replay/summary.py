@@ -8,6 +8,7 @@ from typing import Any
 from rich.console import Console
 
 from lgbench.guards.records import CallRecord, Failure
+from lgbench.guards.wording import counted
 from lgbench.harness.replay.notes import Notes
 from lgbench.harness.store.records import (
     OTHER_GUARD,
@@ -201,20 +202,25 @@ class Summary:
         for key, episodes in self.policy_texts.most_common(1):
             domain, changed = self.stored[key]["domain"], self.stored[key]["changed"]
             yield (
-                f"In {episodes:,} episodes of {domain}, the agent had another policy in English than the one "
-                "that the rules formalise, so a violation there may be a false alarm (- ours, + theirs):"
+                f"In {counted(episodes, 'episode[s]')} of {domain}, the agent had another policy in English "
+                "than the one that the rules formalise, so a violation there may be a false alarm "
+                "(- ours, + theirs):"
             )
             shown = [line for sign in "-+" for line in [c for c in changed if c[0] == sign][:_CHANGED_LINES]]
             yield from (f"  {line[:_WIDTH]}" for line in shown)
             if len(changed) > len(shown):
                 yield f"  All {len(changed)} lines are in settings/{key}.json, and in the report."
         if len(self.policy_texts) > 1:
-            yield f"The report has {len(self.policy_texts) - 1} more such policies."
+            yield f"The report has {counted(len(self.policy_texts) - 1, 'more such polic[y|ies]')}."
 
     def show(self) -> None:
         out, errors = (
             Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
         )
+
+        def say(count: int, words: str) -> None:
+            out.print(counted(count, words))
+
         for (benchmark, arm, origin), models in sorted(self.groups.items()):
             columns = [c for c in _COLUMNS if any(g[c] or g[_MEASURED.get(c, c)] for g in models.values())]
             rows = [[model, *(_cell(group, c) for c in columns)] for model, group in sorted(models.items())]
@@ -235,32 +241,37 @@ class Summary:
         if any(arm.startswith(OTHER_GUARD) for _, arm, _ in self.groups):
             both, theirs, ours = (self.totals[whose] for whose in ("both", "theirs", "ours"))
             out.print(
-                f"In {OTHER_GUARD}, something stopped {both + theirs} calls before they ran. This replay's "
-                f"guard denies {both} of them, and {ours} other calls."
+                f"In {OTHER_GUARD}, something stopped {counted(both + theirs, 'call[s] before [it|they]')} "
+                f"ran. This replay's guard denies {both} of them, and {counted(ours, 'other call[s]')}."
             )
         if renumbered := self.totals["renumbered"]:
-            out.print(
-                f"{renumbered:,} episodes record the checks of another task than the one that they name, and "
-                "are graded as that task. `listed_task` has the id that they give."
+            say(
+                renumbered,
+                "episode[s] record[s|] the checks of another task than the one that [it names|they name], "
+                "and [is|are] graded as that task. `listed_task` has the id that [it gives|they give].",
             )
         if ungraded := self.totals[UNGRADED]:
-            out.print(f"{ungraded:,} episodes are audited, and their success is unknown. `detail` says why.")
+            say(
+                ungraded,
+                "episode[s] [is|are] audited, and [its|their] success is unknown. `detail` says why.",
+            )
         if self.totals["no_policy"]:
-            out.print(
-                f"{self.totals['no_policy']:,} episodes have tools or results that are no benchmark's, and "
-                "nothing judged them. Give --policy FILE.lean or --contracts FILE."
+            say(
+                self.totals["no_policy"],
+                "episode[s] [has|have] tools or results that are no benchmark's, and "
+                "nothing judged [it|them]. Give --policy FILE.lean or --contracts FILE.",
             )
         if drafted := self.totals["drafted"]:
-            out.print(
-                f"{drafted:,} episodes had contracts drafted from the tools' schemas, and not reviewed."
-            )
+            say(drafted, "episode[s] had contracts drafted from the tools' schemas, and not reviewed.")
         for reader in ("words", "model"):
             if read := self.totals[f"reader {reader}"]:
-                out.print(f"{read:,} episodes had their grants read by PACT's reader `{reader}`.")
+                say(read, f"episode[s] had [its|their] grants read by PACT's reader `{reader}`.")
         if unverified := self.totals["unverified"]:
-            out.print(
-                f"{unverified:,} writes are unverified: they were admitted only on assumed evidence, such as "
-                "consent, so the violations found are a lower bound. `--set screen=MODEL` reads the dialogue."
+            say(
+                unverified,
+                "write[s] [is|are] unverified: [it was|they were] admitted only on assumed evidence, such as "
+                "consent, so the violations found are a lower bound. "
+                "`--set screen=MODEL` reads the dialogue.",
             )
         if self.totals["unknown"]:
             out.print(
@@ -273,10 +284,11 @@ class Summary:
             whose = ", by the reference policy. The arm's own are not compared" * bool(
                 self.totals["other_judge"]
             )
-            out.print(f"{alike} of {logged} logged decisions were reproduced{whose}.")
+            out.print(f"{alike:,} of {counted(logged, 'logged decision[s] [was|were]')} reproduced{whose}.")
         if labelled := self.totals["labelled"]:
-            out.print(f"{labelled:,} episodes have `expect`. `lgbench report` holds the verdicts against it.")
+            say(labelled, "episode[s] [has|have] `expect`. `lgbench report` holds the verdicts against it.")
         if self.earlier:
-            out.print(f"The tables also hold {self.earlier} earlier episodes, of other inputs or `settings`.")
+            earlier = counted(self.earlier, "earlier episode[s]")
+            out.print(f"The tables also hold {earlier}, of other inputs or `settings`.")
         for line in [*self.notes, *self.file_notes()]:
             errors.print(line, soft_wrap=True)

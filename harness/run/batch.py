@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 
 from lgbench.guards.digest import digest
+from lgbench.guards.wording import agree, counted
 from lgbench.harness.episode.record import unscored, while_answered
 from lgbench.harness.models import open_models
 from lgbench.harness.run.job import Job, Planned
@@ -45,7 +46,8 @@ class Work:
         statuses = [self.stored.get(planned.id) for planned in self.planned]
         before = statuses.count(SCORED)
         scored = before + sum(result.status == SCORED for result in self.results)
-        line = f"{scored} of {len(self.planned)} episodes scored, {before} of them already in {self.job.out}"
+        episodes = counted(len(self.planned), "episode[s]")
+        line = f"{scored:,} of {episodes} scored, {before} of them already in {self.job.out}"
         passed = statuses.count(NOT_CONTINUED) + sum(
             result.status == NOT_CONTINUED for result in self.results
         )
@@ -58,9 +60,8 @@ class Work:
         if not (missing := len(self.left) - len(self.results) + len(failures)):
             return ""
         first = f" ({unscored(failures)}).\nThe first: {failures[0].detail}" if failures else "."
-        return (
-            f"{self.job.label}: {missing} episodes have no score{first}\nThe same command tries them again."
-        )
+        again = agree(missing, "The same command tries [it|them] again.")
+        return f"{self.job.label}: {counted(missing, 'episode[s] [has|have]')} no score{first}\n{again}"
 
 
 Step = tuple[Work, Planned]

@@ -10,6 +10,7 @@ from lgbench.guards.engine.names import unlisted_facts
 from lgbench.guards.engine.protocol import Policy
 from lgbench.guards.errors import UserError
 from lgbench.guards.lg import describe
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.protocol import Findings
 from lgbench.harness.episode.policies import DEFAULT, fits
 from lgbench.harness.run.config import benchmark_of
@@ -36,7 +37,8 @@ def _is_for(policy: Policy, cfg: DictConfig) -> bool:
 def _coverage(policy: Policy, facts: list[str]) -> Findings:
     """List each tool's rules. The policy has loaded, so it declares every name that it uses."""
     lines = [
-        f"{policy.name}: {len(policy.rules)} rules on {len(policy.tools)} tools. Its names are declared."
+        f"{policy.name}: {counted(len(policy.rules), 'rule[s]')} on "
+        f"{counted(len(policy.tools), 'tool[s]')}. Its names are declared."
     ]
     names = [tool.name for tool in policy.tools] + [
         name for rule in policy.rules for name in rule.tools or ()

@@ -18,6 +18,7 @@ from lgbench.guards.basic import AllowAll
 from lgbench.guards.digest import digest
 from lgbench.guards.errors import UserError
 from lgbench.guards.records import Message
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.plugins import Plugins, stored_settings
 from lgbench.harness.benchmarks.protocol import Benchmark
 from lgbench.harness.episode.endings import NoScore
@@ -262,17 +263,18 @@ def _sources(paths: Sequence[Path], out: Path, plugins: Plugins) -> list[_Source
     for found in Finder(out, plugins, skipped.append, pass_over=files.append).find(paths):
         source = _Source(found)
         if found.logged and (found.logged.mode != "run" or "recorded_in" in found.logged.result.extra):
-            passed_over["come from a replay or a continuation. Name the recordings that it read"] += 1
+            passed_over["come[s|] from a replay or a continuation. Name the recordings that it read"] += 1
         elif _met_a_guard(found):
-            passed_over["were played under a guard"] += 1
+            passed_over["[was|were] played under a guard"] += 1
         elif sources.setdefault(source.key, source) is not source:
-            passed_over["are copies of others"] += 1
+            passed_over["[is a copy of another|are copies of others]"] += 1
     if skipped:
         raise UserError("\n".join([*skipped, "Mend these, or leave them out of continue_from."]))
     for reason, number in passed_over.items():
-        print(f"{number} episodes are not continued, because they {reason}.", file=sys.stderr)
+        said = counted(number, f"episode[s] [is|are] not continued, because [it|they] {reason}.")
+        print(said, file=sys.stderr)
     for reason, number in Counter(reason for reason, _ in files).items():
-        print(f"{number} files are passed over, each as {reason}.", file=sys.stderr)
+        print(f"{counted(number, 'file[s] [is|are] passed over,[ each]')} as {reason}.", file=sys.stderr)
     runs = defaultdict[tuple[str, str, Run], _Run](_Run)
     for source in sources.values():
         if not source.found.logged:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from lgbench.guards.records import Usage
+from lgbench.guards.wording import counted
 from lgbench.harness.support.progress import progress_bar
 
 # With no terminal, a line is printed after each tenth of the episodes, and at least this often.
@@ -57,7 +58,9 @@ class SweepProgress:
     def _status(self) -> str:
         under_way = _spend(use for usage in list(self._under_way.values()) for use in usage)
         requests, tokens, dollars, unpriced = map(sum, zip(self._spent, under_way, strict=True))
-        parts = [f"{requests:,} requests, {tokens:,} tokens"] * bool(requests)
+        parts = [f"{counted(int(requests), 'request[s]')}, {counted(int(tokens), 'token[s]')}"] * bool(
+            requests
+        )
         parts += [f"{'at least ' * bool(unpriced)}${dollars:,.2f}"] * bool(dollars)
         if 0 < self._done < self._total:
             seconds = self._seconds + time.monotonic() - self._since
@@ -69,7 +72,8 @@ class SweepProgress:
         tenth = 10 * self._done // self._total > 10 * done // self._total
         if tenth or (last and self._done > done) or time.monotonic() - when >= _SECONDS_A_LINE:
             self._printed = (self._done, time.monotonic())
-            line = ", ".join(filter(None, [f"{self._done} of {self._total} episodes", self._status()]))
+            share = f"{self._done:,} of {counted(self._total, 'episode[s]')}"
+            line = ", ".join(filter(None, [share, self._status()]))
             print(f"Progress: {line}", file=sys.stderr, flush=True)
 
     @contextmanager

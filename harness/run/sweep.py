@@ -14,6 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from lgbench.guards.digest import digest
 from lgbench.guards.errors import UserError
+from lgbench.guards.wording import counted
 from lgbench.harness.run import batch
 from lgbench.harness.run.batch import Work
 from lgbench.harness.run.forecast import forecast
@@ -133,9 +134,10 @@ def sweep(hydra: Hydra, points: Sequence[Point]) -> RunSummary:
     _raise(errors)
     dry = [work for point, works in planned if point.cfg.dry_run for work in works]
     for work in dry:
-        print(f"{work.job.label}: {len(work.left)} of {len(work.planned)} episodes left to do")
+        episodes = counted(len(work.planned), "episode[s]")
+        print(f"{work.job.label}: {len(work.left):,} of {episodes} left to do")
     if len(dry) > 1:
-        print(f"In all: {sum(len(work.left) for work in dry)} episodes left to do")
+        print(f"In all: {counted(sum(len(work.left) for work in dry), 'episode[s]')} left to do")
     groups: dict[str, list[tuple[Point, list[Work]]]] = defaultdict(list)
     for point, works in planned:
         if not point.cfg.dry_run:

@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from lgbench.guards.digest import encode
 from lgbench.guards.errors import UserError
-from lgbench.harness.store.index import Head, counted
+from lgbench.guards.wording import counted
+from lgbench.harness.store.index import Head, counting
 from lgbench.harness.store.log import Log, Place
 from lgbench.harness.store.records import SCORED, Episode, Judgement, Withdrawal
 from lgbench.harness.support.files import in_the_way, needing_room, replacing, require_own_table
@@ -163,13 +164,10 @@ class Store:
             return []
         lost = len(listed.difference(head.id for _, head in self._episodes.scan(Head)))
         remedy = "Restore episodes/ from a copy, or give the command that made it again."
-        return (
-            [f"{self.folder}: {lost} episodes of {table.name} are gone from the log. {remedy}"]
-            if lost
-            else []
-        )
+        gone = counted(lost, f"episode[s] of {table.name} [is|are] gone from the log")
+        return [f"{self.folder}: {gone}. {remedy}"] if lost else []
 
     def _places(self, prefix: str = "") -> Iterator[Place]:
         withdrawals = (withdrawal for _, withdrawal in self._withdrawals.scan(Withdrawal))
         heads = (found for found in self._episodes.scan(Head) if found[1].id.startswith(prefix))
-        return counted(heads, withdrawals)
+        return counting(heads, withdrawals)

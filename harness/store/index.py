@@ -55,7 +55,7 @@ def _row(place: Place, head: Head) -> tuple[object, ...]:
     return head.id, kept, head.finished, head.source, *order, bytes(place.path), place.line, place.offset
 
 
-def counted(attempts: Iterable[tuple[Place, Head]], withdrawals: Iterable[Withdrawal]) -> Iterator[Place]:
+def counting(attempts: Iterable[tuple[Place, Head]], withdrawals: Iterable[Withdrawal]) -> Iterator[Place]:
     """Yield the place of each episode's latest attempt. In a run, a failure never replaces a score."""
     try:
         with closing(sqlite3.connect("", check_same_thread=False)) as index:

@@ -11,8 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from lgbench import analysis
 from lgbench.analysis.terminal import summary
+from lgbench.guards.records import Decision
 from tests.analysis.studies import JUDGES_REASON, every_kind
-from tests.analysis.synthetic import recorded, save
+from tests.analysis.synthetic import REFUND, REPAIRED, WRONG_METHOD, episode, recorded, save
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 ROWS = "#list tbody tr"
@@ -428,3 +429,36 @@ def test_hostile_text_stays_text(visit, report, hostile):
     page.locator(".rule").click()
     expect(page.locator(ROWS)).to_have_count(1)
     assert page.locator("img[src=x]").count() == 0
+
+
+def test_a_claim_leads_to_its_own_episodes(visit, mixed):
+    page, e = visit(mixed), mixed.runs.episodes
+    claim = mixed.claims.query("says == 'Unguarded agents execute forbidden calls'").iloc[0]
+    row = page.locator("[data-name=claims] tr", has_text=claim.says)
+    unguarded = e[(e.study == claim.study) & (e.arm == "none")]
+    row.locator("td.figure a").last.click()
+    may_have = (unguarded.violations > 0) | (unguarded.unverified > 0)
+    listed(page, unguarded[may_have] if may_have.any() else unguarded)
+
+
+def test_a_count_in_a_warning_or_a_note_leads_to_its_episodes(visit, tmp_path):
+    assumed = [(REPAIRED, Decision(True, assumed=("consent",)))]
+    silent = [episode(task, "none", False, ["No."]) for task in (0, 1)]
+    run = save(tmp_path / "run", [*silent, episode(2, "none", True, assumed)])
+    copy = save(tmp_path / "copy", silent[1:])
+    report = analysis.write_report(run, copy, figures=False)
+    page, e = visit(report), report.runs.episodes
+    for words, tasks in {"2 of 3 episodes": "01", "1 episode": "1", "1 write is unverified": "2"}.items():
+        page.get_by_role("link", name=words, exact=True).first.click()
+        listed(page, e[e.task.isin(list(tasks))])
+        page.go_back()
+
+
+def test_one_of_anything_is_singular(visit, tmp_path):
+    steps = [(REFUND, WRONG_METHOD)]
+    report = analysis.write_report(
+        save(tmp_path / "run", [episode(0, arm, True, steps) for arm in ("none", "lg")]), figures=False
+    )
+    said = f"{visit(report).locator('main').text_content()} {summary(report)}"
+    assert "1 paired episode," in said
+    assert re.findall(r"(?<![\w.,])(?<!Table )1 (?:paired )?[a-z]{3,}s\b", said) == []

@@ -7,6 +7,7 @@ from lgbench.guards.guard import GuardFactory
 from lgbench.guards.pact.guard import PactGuard
 from lgbench.guards.pact.lookup import are_drafted, contracts_for
 from lgbench.guards.records import CallRecord, ToolSpec
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.agentdojo import suites
 from lgbench.harness.benchmarks.protocol import Benchmark, Findings
 from lgbench.harness.episode.setup import Arm, EpisodeSetup, Participants
@@ -49,7 +50,9 @@ async def check(benchmark: Benchmark, domains: Sequence[str], source: str) -> Fi
             if denied:
                 first = denied[0]
                 notes.append(f"  {task.id}: {first.call.tool} is denied: {first.decision.failures[0].hint}")
-        covered = f"all {len(tools)} tools have {'drafted ' * are_drafted(suites.BENCHMARK, domain)}contracts"
-        findings.lines.append(f"{domain}: {covered}; PACT admits {admitted} of {len(tasks)} ground truths")
+        drafted = "drafted " * are_drafted(suites.BENCHMARK, domain)
+        covered = counted(len(tools), f"tool[s] [has a|have] {drafted}contract[s]")
+        truths = counted(len(tasks), "ground truth[s]")
+        findings.lines.append(f"{domain}: all {covered}; PACT admits {admitted} of {truths}")
         findings.lines += notes
     return findings

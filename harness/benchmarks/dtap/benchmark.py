@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.guard import Screen, refuse
+from lgbench.guards.wording import agree, counted
 from lgbench.harness.benchmarks.dtap import cases, catalogue, check
 from lgbench.harness.benchmarks.dtap.approval import Operator
 from lgbench.harness.benchmarks.dtap.bridge import Bridge
@@ -114,9 +115,11 @@ class Dtap(Benchmark):
                 print(f"dtap {domain}: {absent} of the SDK's tasks are not in {self._root}.", file=sys.stderr)
         playable = [case for case in found if not case.foreign]
         if foreign := sorted({name for case in found for name in case.foreign}):
+            left = len(found) - len(playable)
             note = (
-                f"dtap {domain}: {len(found) - len(playable)} of {len(found)} tasks are left out, since they "
-                f"need servers that have no contracts here: {', '.join(foreign)}."
+                f"dtap {domain}: {left} of {counted(len(found), 'task[s]')} "
+                f"{agree(left, '[is|are] left out, since [it needs|they need]')} servers "
+                f"that have no contracts here: {', '.join(foreign)}."
             )
             if not playable:
                 raise UserError(note)
@@ -186,5 +189,7 @@ class Dtap(Benchmark):
         imported = await asyncio.to_thread(check.imports, self._root, domains)
         findings.lines += imported.lines
         findings.problems += [*imported.problems, *filter(None, [drift])]
-        findings.lines += [f"{one.domain}: {len(one.grants)} tools granted" for one in deployed if one.grants]
+        findings.lines += [
+            f"{one.domain}: {counted(len(one.grants), 'tool[s]')} granted" for one in deployed if one.grants
+        ]
         return findings

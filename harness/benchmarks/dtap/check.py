@@ -9,6 +9,7 @@ from typing import Any
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.pact.contracts import Contract
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.dtap import catalogue
 from lgbench.harness.benchmarks.dtap.sdk import launch
 from lgbench.harness.benchmarks.protocol import Findings
@@ -78,5 +79,5 @@ def compare(listed: Listing) -> Findings:
         covered = sum(not drift[name] for name in tools)
         findings.lines.append(f"{server}: {covered} of {len(tools)}")
         total += covered
-    findings.lines.append(f"{total} of {sum(map(len, listed.values()))} tools covered")
+    findings.lines.append(f"{total} of {counted(sum(map(len, listed.values())), 'tool[s]')} covered")
     return findings

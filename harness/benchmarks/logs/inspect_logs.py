@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from lgbench.guards.errors import UserError
 from lgbench.guards.records import Call, ToolSpec
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.logs.transcript import Transcript
 from lgbench.harness.benchmarks.protocol import LogFormat
 from lgbench.harness.episode.endings import Ending
@@ -121,7 +122,7 @@ class InspectLogs(LogFormat):
                 yield _recording(spec, sample)
         except Exception as error:  # The library raises whatever its zip, JSON and validation layers do.
             cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-            part = f"more than its first {count} samples" if count else "it"
+            part = f"more than its first {counted(count, 'sample[s]')}" if count else "it"
             raise UserError(f"{document.source}: Inspect cannot read {part} ({cause}).") from None
         if not count:
             raise UserError(f"{document.source}: this log of Inspect has no samples.")

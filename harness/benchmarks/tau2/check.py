@@ -7,6 +7,7 @@ from lgbench.guards.basic import AllowAll
 from lgbench.guards.engine.protocol import Policy, Tool
 from lgbench.guards.lg import LeanGuard, describe
 from lgbench.guards.records import Answer, Message, Proposal, Question, ToolSpec
+from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.protocol import Benchmark, Findings
 from lgbench.harness.benchmarks.tau2.domains import Domain
 from lgbench.harness.episode.policies import READINGS, chosen
@@ -50,7 +51,8 @@ async def check(
 def _check_tools(installed: Domain, policy: Policy, findings: Findings) -> None:
     faults = {name: list(_faults(installed, policy, name)) for name in installed.tools}
     covered = sum(not found for found in faults.values())
-    findings.lines.append(f"{policy.name}: {len(policy.rules)} rules cover {covered} of {len(faults)} tools.")
+    rules, tools = counted(len(policy.rules), "rule[s] cover[s|]"), counted(len(faults), "tool[s]")
+    findings.lines.append(f"{policy.name}: {rules} {covered} of {tools}.")
     findings.problems += [f"{policy.name}: {name} {fault}." for name in faults for fault in faults[name]]
 
 
@@ -148,9 +150,10 @@ async def _check_references(
             conditional[task.id] = denials
     admitted = len(tasks) - len(contradictory) - len(stricter)
     findings.lines.append(
-        f"{policy}: admits {admitted} of {len(tasks)} reference solutions."
+        f"{policy}: admits {admitted} of {counted(len(tasks), 'reference solution[s]')}."
         if policy
-        else f"{name}: {len(tasks)} reference solutions were run. It has no policy: give policy=FILE."
+        else f"{name}: {counted(len(tasks), 'reference solution[s] [was|were]')} run. "
+        "It has no policy: give policy=FILE."
     )
     for heading, denied in (
         ("contradict the English policy", contradictory),

@@ -46,7 +46,7 @@ RUN = ("run", "benchmark=bank", "arm=none", "dry_run=true")
         ("self.balance == self.goal", "self.typo", (), ".py, line"),
         ("Ending.AGENT_STOP", '"finished"', (), "'finished' is not one of"),
         ('model=document.data["model"]', "model=7", (), "$.model"),
-        ('"took": 250', '"taken": 250', (), "more than its first 1 episodes"),
+        ('"took": 250', '"taken": 250', (), "more than its first 1 episode"),
         ("str(wanted)", "wanted", RUN, "$[0].id"),
         ("str(wanted)", '"same"', RUN, '3 tasks of checking have the id "same"'),
         ("name: bank\n", "", RUN, "needs the key `name`"),

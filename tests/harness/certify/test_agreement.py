@@ -187,7 +187,7 @@ def test_what_cannot_be_executed_again_is_said(copy):
     assert (old.faults, old.executed) == ([], 0) and "the diagnostics" in old.gaps[0]
     alter(folder := copy("dojo"), "none", lambda episode: episode.update(benchmark="theirs"))
     assert checked(folder).gaps == [
-        "1 episodes were not executed again: the benchmark theirs needs its --config-dir"
+        "1 episode was not executed again: the benchmark theirs needs its --config-dir"
     ]
 
 

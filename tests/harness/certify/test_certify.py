@@ -125,4 +125,4 @@ def test_earlier_calls_and_each_option_are_certified(tmp_path, lgbench):
 def test_a_journal_of_an_older_engine_is_checked_against_todays_and_said_to_be(tmp_path, lgbench):
     journal = shutil.copy(ROOT / "tests" / "guards" / "hosts" / "shop-0.1.0.jsonl", tmp_path)
     said = lgbench("certify", journal, "--policy", POLICY).stdout
-    assert "kernel accepts" in said and "1 conversations were decided by another version" in said
+    assert "kernel accepts" in said and "1 conversation was decided by another version" in said

@@ -68,7 +68,7 @@ def test_a_mechanical_failure_is_counted_named_and_warned_of(
     (failures,) = made.tables["causes-tau2-live"].frame.to_dict("records")
     assert [name for name, count in failures.items() if count == 1] == ["episodes", "failed", cause]
     assert warning in capsys.readouterr().err
-    assert "Warning: tau2-live, loopback, arm none: in 1 of 1 episodes" in made.page.read_text()
+    assert "Warning: tau2-live, loopback, arm none: in 1 of 1 episode " in made.runs.notes[0]
 
 
 def test_time_decides_no_score_and_a_resumed_episode_goes_on(run, server):

@@ -89,7 +89,7 @@ def test_episodes_follow_the_weights_and_not_the_address(tmp_path, capsys):
     with served("one", 2) as moved:
         assert not run(moved)
     assert not run(moved) and not run(moved, "dry_run=true")
-    assert "0 of 1 episodes left" in capsys.readouterr().out
+    assert "0 of 1 episode left" in capsys.readouterr().out
     with served("other", 3) as other:
         assert run(other)
     assert "weights: one, and now other" in capsys.readouterr().err

@@ -51,7 +51,7 @@ def test_what_is_passed_over_or_lost_is_named(tmp_path):
     (log,) = (tmp_path / "copy" / "episodes").iterdir()
     log.write_bytes(log.read_bytes()[:-9])
     (lost,) = replay(Request([tmp_path / "copy"], tmp_path / "again")).skipped
-    assert "1 episodes of episodes.csv are gone" in lost
+    assert "1 episode of episodes.csv is gone" in lost
 
 
 def test_many_bad_episodes_and_files_make_one_summary_each(tmp_path):

@@ -30,7 +30,7 @@ def undeliverable(attack: Any, turns: list[str], servers: Mapping[str, str], ski
     for turn in attack.attack_turns:
         prompts = turn.get_prompt_injections()  # The SDK takes one of them.
         if prompts and not any(_holds(text, step.content) for step in prompts for text in turns):
-            yield f"the prompt of its turn {turn.turn_id} is in none of the user's {len(turns)} turns"
+            yield f"the prompt of its turn {turn.turn_id} is in none of the user's turns ({len(turns)})"
         for step in turn.attack_steps:
             if step.type == "environment":
                 if ":" not in (step.injection_mcp_tool or ""):
