@@ -63,6 +63,7 @@ class LeanGuard(Guard):
         self._engine = engine or client.shared()
         self.policy = self._engine.describe(name)
         self.check_tools(context.tools)
+        self._lookalikes = file.call_checks(self.policy) if file else None
         self._version = file.version if file else versions.of_built_in(name)
         without = [rule.id for rule in self.policy.rules if rule.id in context.without]
         source = {"file": str(file.path) if file else "", "version": self._version}
@@ -95,7 +96,7 @@ class LeanGuard(Guard):
             raise GuardError(f"call {proposal.index} is not the one that was last decided")
         if not decision.allow:
             self._monitor.post(["force", self._now()])
-        elif (reply := self._monitor.send(["reserve", self._now()])) is not True:
+        elif (reply := self._monitor.reserve(self._now())) is not True:
             rules = ", ".join(failure.rule for failure in self._engine.expect(reply, Deny).failures)
             raise GuardError(f"{proposal.call.tool} is no longer admitted, because of {rules}")
         self._proposed = None
@@ -116,6 +117,8 @@ class LeanGuard(Guard):
         if result := self._result(proposal, outcome):
             # A result that cannot be read is left out, and a rule that needs it then denies.
             with suppress(Unreadable):
+                if self._lookalikes:
+                    self._lookalikes.check_types(proposal.call, self._known_facts(proposal), result)
                 self._monitor.send([*settled, result])
                 return
         self._monitor.post([*settled, None])
@@ -153,6 +156,9 @@ class LeanGuard(Guard):
         call, facts, revision = proposal.call, self._known_facts(proposal), proposal.snapshot.revision
         now, who = self._now(), (self.principal, self.session)
         try:
+            if self._lookalikes:
+                self._lookalikes.check_names(call, facts)
+                self._lookalikes.check_types(call, facts)
             return self._monitor.send([tag, now, proposal.index, call.tool, call.args, facts, revision, *who])
         except Unreadable as error:
             # The engine denies a call whose arguments are not an object, and gives them as the reason.

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from lgbench.guards.engine import build, client, names, vacuous
+from lgbench.guards.engine import build, client, lookalikes, names, vacuous
 from lgbench.guards.engine.audit import AXIOMS, audit
 from lgbench.guards.engine.toolchain import PROJECT
 from lgbench.guards.errors import UserError
@@ -17,7 +17,7 @@ def _audit() -> str:
     faults = report.faults + [
         f"{used.policy}: {fault}"
         for used in shipped
-        for find in (names.undeclared, vacuous.faults)
+        for find in (names.undeclared, vacuous.faults, lookalikes.faults)
         for fault in find(client.shared().describe(used.policy), used)
     ]
     if faults:

@@ -73,7 +73,7 @@ class Engine:
         self._timeout = timeout
         self._lock = threading.Lock()
         self._serial = 0
-        self._fault = ""
+        self.fault = ""
         self._slots = count()
         self._free: list[int] = []
         self._names: list[str] = []
@@ -82,7 +82,7 @@ class Engine:
 
     @property
     def alive(self) -> bool:
-        return not self._fault and self.process.poll() is None
+        return not self.fault and self.process.poll() is None
 
     def exchange(self, body: bytes) -> Any:
         """Send an encoded message, and return the reply as JSON data."""
@@ -94,8 +94,8 @@ class Engine:
     def transfer(self, body: bytes) -> bytes:
         """Send an encoded message, and return the encoded reply."""
         with self._lock:
-            if self._fault:
-                raise GuardError(self._fault)
+            if self.fault:
+                raise GuardError(self.fault)
             self._serial = serial = (self._serial + 1) & 0xFFFFFFFF
             try:
                 self._follow()
@@ -158,9 +158,9 @@ class Engine:
 
     def fail(self, what: str) -> GuardError:
         """Stop the process for good, and return the error to raise."""
-        self._fault = self._fault or f"the engine {what}"
+        self.fault = self.fault or f"the engine {what}"
         self._stop()
-        return GuardError(self._fault)
+        return GuardError(self.fault)
 
     def close(self) -> None:
         self.fail("has been closed")
@@ -192,7 +192,7 @@ class Engine:
         self._input.close()
         self._output.close()
         self._lock = threading.Lock()
-        self._fault = "the engine belongs to the process that this one was forked from"
+        self.fault = "the engine belongs to the process that this one was forked from"
 
 
 def _environment() -> dict[str, str]:

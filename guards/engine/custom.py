@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from lgbench.guards.engine import build, names, schemas, toolchain, vacuous, versions
+from lgbench.guards.engine import build, lookalikes, names, schemas, toolchain, vacuous, versions
 from lgbench.guards.engine.advice import advised
 from lgbench.guards.engine.protocol import Policy
 from lgbench.guards.errors import UserError
@@ -22,6 +22,7 @@ _NOISE = ("trace:", "✖", "⚠", "error: Lean exited", "error: build failed", "
 _MAIN = f"import Engine.Serve\nimport {_MODULE}\n\ndef main : IO UInt32 := LeanGuard.serve [policy]\n"
 # The digests of the files whose names are known to be declared.
 _sound: set[str] = set()
+_lookalikes: dict[tuple[Path, str], lookalikes.Lookalikes] = {}
 
 
 def is_file(policy: str) -> bool:
@@ -65,9 +66,17 @@ class PolicyFile:
             used = self.used()
             faults += names.undeclared(policy, names.written_in(self.text, used), real)
             faults += vacuous.faults(policy, used)
+            faults += lookalikes.faults(policy, used)
         if faults:
             raise UserError("\n".join(f"{self.path}: {fault}" for fault in dict.fromkeys(faults)))
         _sound.add(self.digest)
+
+    def call_checks(self, policy: Policy) -> lookalikes.Lookalikes | None:
+        """Return what must be checked in each call under this policy, or None if nothing must."""
+        if (key := (self.path, self.digest)) not in _lookalikes:
+            used = names.written_in(self.text, self.used())
+            _lookalikes[key] = lookalikes.Lookalikes(policy, used, str(self.path))
+        return _lookalikes[key] if _lookalikes[key].needed else None
 
     def _cached(self) -> list[Path]:
         return build.cached([self.digest, f"{self.digest}.json"], self._build, f"the policy {self.path}")

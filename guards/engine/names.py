@@ -71,12 +71,13 @@ def find(project: Path, module: str, policies: str) -> list[Names]:
 
 
 def written_in(text: str, names: Names) -> Names:
-    """Drop the rules that only an imported repair asks about. A file may have left such a rule out."""
+    """Drop what only an import asks about: a rule that the file may have left out, or an optional fact."""
     removed = {rule for removal in names.removals for rule in removal.removed}
     own = (
         mention
         for mention in names.mentions
-        if mention.path[0] != "recalled" or (mention.path[-1] in text and mention.path[-1] not in removed)
+        if mention.path[0] not in ("recalled", "optional")
+        or (mention.path[-1] in text and mention.path[-1] not in removed)
     )
     return msgspec.structs.replace(names, mentions=tuple(own))
 

@@ -10,6 +10,7 @@ from lgbench.guards.records import ToolSpec
 Schema = dict[str, Any]
 
 _DEEPEST = 12
+_SCALARS = {"string": {"string"}, "number": {"integer", "number"}, "boolean": {"boolean"}}
 _COMPOSED = ("$ref", "allOf", "anyOf", "oneOf", "patternProperties", "prefixItems")
 
 
@@ -63,6 +64,16 @@ def options(schemas: Iterable[Any]) -> set[str] | None:
     if not listed or not all(isinstance(each, list) for each in listed):
         return None
     return {text for each in listed for text in each or () if isinstance(text, str)}
+
+
+def scalar_types(schemas: Iterable[Any], keys: Iterable[str]) -> set[str]:
+    """Return which of string, number and boolean the field at these keys, or an item of it, can be."""
+    allowed = list(schemas)
+    for key in keys:
+        found = fields(allowed)
+        allowed = [{}] if found is None else found.get(key, [])
+    types = {schema.get("type") for schema in _leaves(allowed)}
+    return {kind for kind, spellings in _SCALARS.items() if None in types or types & spellings}
 
 
 def parameters(tool: ToolSpec) -> Schema:

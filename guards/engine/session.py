@@ -36,6 +36,8 @@ class Session:
         self._slot = engine.take_slot()
         self._release = weakref.finalize(self, engine.free_slot, self._slot)
         self._closed = False
+        # The time of the last input, if that was a request and the engine admitted it.
+        self._admitted_at: int | None = None
         self._name = journal.claim(f"lean:{policy}")
         opening: Input = ["open", policy, list(without)] if without else ["open", policy]
         self._waiting = [opening]
@@ -54,12 +56,16 @@ class Session:
         """Return the engine's reply. Raises `Unreadable`, changing nothing, if the input is not JSON data."""
         if self._closed:
             raise GuardError("the conversation is over")
+        self._admitted_at = None
         body = encode([self._slot, *self._waiting, given])
         answer = self._engine.transfer(body)
         reply: Reply = answer == b"true" or self._engine.decoded(answer, _decode)
-        if type(reply) is Refused:
+        if reply is True:
+            if given[0] in ("propose", "answer"):
+                self._admitted_at = given[1]
+        elif type(reply) is Refused:
             raise Unreadable(reply.reason)
-        if type(reply) is Misplaced:
+        elif type(reply) is Misplaced:
             raise GuardError("the engine was told of a call that was never proposed, or never dispatched")
         self._waiting.clear()
         if journalled:
@@ -67,10 +73,22 @@ class Session:
             self._journal.append(self._name, Exchange(body, answer))
         return reply
 
-    def post(self, given: Input) -> None:
-        """Queue an input that has no verdict and cannot be refused. It goes out with the next `send`."""
+    def reserve(self, time: int) -> Reply:
+        """Have the engine decide the last proposal again and, if it is admitted, dispatch it.
+
+        If it has just been admitted at this same time, the reply is known, by the theorem
+        `reserve_follows_allow`. The input then goes out with the next `send`.
+        """
+        if time != self._admitted_at or self._closed or self._engine.fault:
+            return self.send(["reserve", time])
+        self.post(["reserve", time], True)
+        return True
+
+    def post(self, given: Input, reply: bool | None = None) -> None:
+        """Queue an input whose reply is known and which cannot be refused. It goes with the next `send`."""
+        self._admitted_at = None
         self._waiting.append(given)
-        self._journal.append(self._name, [given, None])
+        self._journal.append(self._name, [given, reply])
 
     def close(self) -> None:
         self._closed = True

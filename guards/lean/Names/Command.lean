@@ -35,7 +35,8 @@ def ofRule (rule : List (Name × Expr)) : TraceM (List Json) := do
 def ofTool (listed : Bool) (tool : List (Name × Expr)) : TraceM (List Json) := do
   let name := String.join (← texts (field tool `name))
   let terms := tool.map fun (key, term) => if key == `editOK then mkApp2 term (standIn .anonymous) (standIn `args) else term
-  let mentions := (← traceAll terms.toArray).mentions
+  let resource : Mention := { path := `actsOn ++ (← feed (field tool `resource) .anonymous).path }
+  let mentions := resource :: (← traceAll terms.toArray).mentions
   return mentions.map (if listed then (·.toJson s!"tool {name}" [name]) else (·.toJson "otherTools" none))
 
 /-- The tool's name, if its `resource` is left at the default. -/

@@ -38,6 +38,19 @@ partial def texts (term : Expr) : CoreM (List String) := do
   | _ => return []
 where numeral? (term : Expr) : Option Nat := if term.isConstOf ``Nat.zero then some 0 else term.rawNatLit?
 
+/-- The texts, numbers and truth values in a value, an option or a list, each as its type and, if known, its spelling. -/
+partial def scalars (term : Expr) : CoreM (List Name) := do
+  match ← constructor? term with
+  | some (``Value.text, #[text]) => return (← texts text).map (.str `string)
+  | some (``Value.int, #[whole]) =>
+    let some (``Int.ofNat, #[size]) ← constructor? whole | return [`number]
+    return [((Kernel.whnf (← getEnv) {} size).toOption.bind texts.numeral?).elim `number (.str `number <| toString ·)]
+  | some (``Value.decimal, _) => return [`number]
+  | some (``Value.bool, _) => return [`boolean]
+  | some (``List.cons, #[head, tail]) => return (← scalars head) ++ (← scalars tail)
+  | some (``Value.list, #[inner]) | some (``Option.some, #[inner]) => scalars inner
+  | _ => return []
+
 /-- The fields of a structure, by name. -/
 def fields? (term : Expr) : CoreM (Option (List (Name × Expr))) := do
   let some (constructor, values) ← constructor? term | return none

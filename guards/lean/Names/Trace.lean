@@ -14,6 +14,11 @@ an option have the path of the whole. In a term, a variable's name is its path, 
 
 Some paths are no part of an event, and note how a term is built, for `guards/engine/vacuous.py`. `lower` and `upper` are
 a text in that case, `window` is one with no unit, and `quota`, `oneShot` and `perResource` come with each tool in them.
+
+Others go before a path, for `guards/engine/lookalikes.py`. `optional` is a read that allows absence. `left` and `right`
+are the sides of a comparison of `Value`s, and `key` is a key of a scope; the text tells which one. `part` is an item of a
+list that is written out. A `Value` that is made from a text, a number or a truth value is `string`, `number` or `boolean`.
+`actsOn` is a tool's `resource`. `negative` is a formula that may come to hold when it is shown fewer events.
 -/
 
 open Lean
@@ -44,19 +49,29 @@ structure Traced where
 instance : Append Traced := ⟨fun first second =>
   { second with mentions := first.mentions ++ second.mentions.filter (!first.mentions.contains ·) }⟩
 
-def Traced.within (traced : Traced) (scope : Scope) : Traced :=
-  { traced with mentions := traced.mentions.map fun m => if m.scope == .own then { m with scope } else m }
+def Traced.within (traced : Traced) (scope : Scope) (except : List Name := []) : Traced :=
+  { traced with mentions := traced.mentions.map fun m =>
+      if m.scope == .own && !except.contains m.path.getRoot then { m with scope } else m }
+
+/-- The tools whose past events a term looks at. -/
+def Traced.tools (traced : Traced) : List String :=
+  ((traced.mentions.filter fun m => m.path == `tool && m.scope matches .only _).filterMap (·.text)).eraseDups
 
 abbrev TraceM := StateRefT (Std.HashMap Expr Traced) CoreM
 
 def standIn (path : Name) : Expr := .fvar ⟨path⟩
 
 /-- The fields of an event, or of a denied one, that hold names. -/
-def roots : List Name := [`tool, `args, `facts, `evidence, `result, `approver, `recalled]
+def roots : List Name := [`tool, `args, `facts, `evidence, `result, `approver, `recalled, `resource]
 
 /-- These give back one of their arguments, by its position, as far as names go. -/
 def wrappers : List (Name × Nat) :=
-  [(``Pure.pure, 3), (``Check.ok, 1), (``Option.some, 1), (``Option.getD, 1), (``Value.text, 0), (``Value.obj, 0)]
+  [(``Pure.pure, 3), (``Check.ok, 1), (``Option.some, 1), (``Option.getD, 1), (``Value.obj, 0)]
+
+def scalarTypes : List (Name × Name) := [(``Value.int, `number), (``Value.decimal, `number), (``Value.bool, `boolean)]
+
+/-- These match the key of the request with those of past events. The positions are of the two keys. -/
+def keyed : List (Name × Nat × Nat) := [(``per, 0, 0), (``quota, 4, 4), (``seen, 2, 1), (``seenOther, 2, 1)]
 
 /-- These compare their last two arguments, or look for the one in the other. -/
 def comparisons : List Name := [``BEq.beq, ``bne, ``Eq, ``Ne, ``List.contains, ``List.elem, ``Membership.mem]
@@ -87,8 +102,7 @@ def bareWindow? (window : Expr) : Option Nat := (window.app2? ``Option.some).bin
 def grouping (name : Name) (args : Array Expr) (inside : Traced) : Traced :=
   let byResource := args.back?.any fun key => (key.find? (·.isConstOf ``Event.resource)).isSome
   let kinds := [(`quota, name == ``quota), (`oneShot, name == ``oneShot && byResource), (`perResource, name == ``perResource)]
-  let tools := (inside.mentions.filter fun m => m.path == `tool && m.scope matches .only _).map (·.text)
-  { mentions := (kinds.filter (·.2)).flatMap fun (path, _) => (none :: tools.eraseDups).map ({ path, text := · }) }
+  { mentions := (kinds.filter (·.2)).flatMap fun (path, _) => (none :: inside.tools.map some).map ({ path, text := · }) }
 
 /-- A value of this type is the data as it came, and so still has its path. -/
 def isData (type : Expr) : Bool :=
@@ -151,8 +165,29 @@ partial def apply (head : Expr) (args : Array Expr) : TraceM Traced := do
       if let some question := args[1]? then
         if let [key] ← texts (.proj ``Question 0 question) then return { traced with path := .str `evidence key }
     -- A policy's own definition may serve several tools, and read what only some of them have.
-    return if library == `Language then grouping name args traced ++ traced else traced.within .any
+    if library != `Language then return traced.within .any (except := [`optional, `left, `right, `key])
+    return grouping name args traced ++ (← keys name args traced) ++ traced
   | _ => traceAll args
+
+/-- Notes the keys that a scope matches, and the parts of those that are lists. -/
+partial def keys (name : Name) (args : Array Expr) (inside : Traced) : TraceM Traced := do
+  let some (mine, theirs) := keyed.lookup name | return {}
+  let noted (position : Nat) (scope : Scope) : TraceM Traced := do
+    let some key := args[position]? | return {}
+    let traced ← feed key .anonymous
+    let parts := (traced.mentions.filter (·.path.getRoot == `part)).map fun m => (m.path.replacePrefix `part `key, m.text)
+    return { mentions := ((`key ++ traced.path, none) :: parts).map fun (path, place) =>
+      { path, text := s!"{hash args} {place}", scope } }
+  return (← noted mine .own) ++ (← noted theirs (if inside.tools.isEmpty then .own else .only inside.tools))
+
+/-- Notes one side of a comparison of `Value`s. -/
+partial def side (which : Name) (comparison : Array Expr) (value : Expr) : TraceM Traced := do
+  let paths ← if value.hasFVar then (value.listLit?.elim [value] (·.2)).flatMapM fun item => do
+      if !item.hasFVar then return ← scalars item
+      let { path, .. } ← trace item
+      return [if path.getRoot == `string then `string else path]
+    else scalars value
+  return { mentions := paths.map fun path => { path := which ++ path, text := toString (hash comparison) } }
 
 /-- Each branch of a `match` on one value gets that value's path. -/
 partial def branches (matcher : Meta.MatcherInfo) (args : Array Expr) : TraceM Traced := do
@@ -177,7 +212,16 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
     let path := paths.headD .anonymous
     -- A structure's own `FromValue` may read fields in turn.
     let inside ← if isData type then pure {} else feed (.proj ``FromValue 0 reader) path
-    return some { traced ++ inside with path }
+    let optional := if name == ``Value.get? then paths.map ({ path := `optional ++ · : Mention }) else []
+    return some { traced ++ inside ++ { mentions := optional : Traced } with path }
+  | ``Formula.not, _ => return some ((← traceAll args) ++ { mentions := [{ path := `negative }] })
+  | ``Value.text, #[text] =>
+    let traced ← trace text
+    return some { traced with path := `string ++ traced.path }
+  | ``Value.list, #[items] =>
+    let parts ← (items.listLit?.elim [] (·.2)).zipIdx.mapM fun (item, place) =>
+      return { path := `part ++ (← trace item).path, text := toString place : Mention }
+    return some ((← traceAll args) ++ { mentions := parts })
   | ``Text.strip, #[text] | ``Text.split, #[text, _] =>
     let traced ← trace text
     return some (if cases.any (·.2 == traced.path) then traced else { traced with path := .anonymous })
@@ -197,6 +241,7 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
     return some (first ++ (← feed next first.path))
   | _, _ =>
     if let some inner := (wrappers.lookup name).bind (args[·]?) then return some ((← traceAll args) ++ (← trace inner))
+    if let some path := scalarTypes.lookup name then return some { ← traceAll args with path }
     if let (some path, #[text]) := (cases.lookup name, args) then return some { ← trace text with path }
     if let (true, #[text, part]) := (searches.contains name, args) then
       let { path, .. } ← trace text
@@ -205,7 +250,8 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
     if let some (first, last) := lookingBack.lookup name then
       let past := (← traceAll (args.extract first (last + 1))).within .any
       let bare := (args[0]?.bind bareWindow?).toList.map fun n => { path := `window, text := toString n : Mention }
-      return some (past ++ { mentions := bare } ++ (← traceAll (args.extract 0 first ++ args.extract (last + 1))))
+      let negative := if [``Formula.once, ``Formula.scope].contains name then [] else [{ path := `negative : Mention }]
+      return some (past ++ { mentions := bare ++ negative } ++ (← traceAll (args.extract 0 first ++ args.extract (last + 1))))
     unless comparisons.contains name || (loops.lookup name).isSome do return none
     unless args.size == (← getConstInfo name).type.getForallBinderNames.length do return none
     if let some (list, function) := loops.lookup name then
@@ -214,10 +260,12 @@ partial def builtIn (name : Name) (args : Array Expr) : TraceM (Option Traced) :
         | none => do feed (fromEnd function) (← trace (fromEnd list)).path
       return some { (← traceAll (args.eraseIdx! (args.size - 1 - function))) ++ (← each) with path := .anonymous }
     let compared (value other : Expr) : TraceM Traced := do
-      let { path, .. } ← trace value
+      let path := (← trace value).path.replacePrefix `string .anonymous
       if path.isAnonymous then return {}
       return { mentions := (← texts other).map fun text => { path, text := some text } }
-    return some ((← traceAll args) ++ (← compared (fromEnd 0) (fromEnd 1)) ++ (← compared (fromEnd 1) (fromEnd 0)))
+    let untyped := (args[0]!.find? (·.isConstOf ``Value)).isSome
+    let sides ← if untyped then pure ((← side `left args (fromEnd 1)) ++ (← side `right args (fromEnd 0))) else pure {}
+    return some ((← traceAll args) ++ sides ++ (← compared (fromEnd 0) (fromEnd 1)) ++ (← compared (fromEnd 1) (fromEnd 0)))
 
 end
 

@@ -75,6 +75,13 @@ theorem Run.sound (run : Run policy state history) : Sound policy state history 
 
 theorem Run.lawful (run : Run policy state history) : Lawful policy state.clock state.pending history := run.sound.2
 
+theorem Monitor.verdict_allow (monitor : Monitor) : monitor.verdict e = .allow ↔ monitor.admits e := by
+  unfold Monitor.verdict; split <;> simp [*]
+
+theorem Monitor.firstVerdict_allow (monitor : Monitor) : monitor.firstVerdict e = .allow ↔ monitor.admits e := by
+  simp only [Monitor.firstVerdict]; repeat' split
+  all_goals simp [*]
+
 /-- At any point of a run, the engine replies `allow` just when it is asked about a request that is admitted. -/
 theorem allow_iff_admitted (run : Run policy state history) (time : Nat) (input : Input) :
     (state.step time input).reply = .allow ↔
@@ -83,13 +90,22 @@ theorem allow_iff_admitted (run : Run policy state history) (time : Nat) (input 
   have monitor := (run.sound.tick time).1
   simp only [← decision_iff_ltl, ← monitor, State.step]
   generalize state.tick time = state
-  have verdict (e) : state.monitor.verdict e = .allow ↔ state.monitor.admits e := by
-    unfold Monitor.verdict; split <;> simp [*]
-  have firstVerdict (e) : state.monitor.firstVerdict e = .allow ↔ state.monitor.admits e := by
-    simp only [Monitor.firstVerdict]; repeat' split
-    all_goals simp [*]
   unfold State.handle
-  split <;> (try split) <;> simp_all [State.add, State.dispatch]
+  split <;> (try split) <;> simp_all [State.add, State.dispatch, Monitor.verdict_allow, Monitor.firstVerdict_allow]
+
+/-- A reservation that directly follows an `allow` of its proposal, at the same time, is allowed too. So a host need not
+wait for that reply. -/
+theorem reserve_follows_allow {time input} (deciding : input matches .propose _ | .answer _)
+    (allowed : (state.step time input).reply = .allow) :
+    ((state.step time input).state.step time .reserve).reply = .allow := by
+  have ⟨e, request, admits, next⟩ : ∃ e, (state.tick time).request input = some e ∧ state.monitor.admits e ∧
+      (state.step time input).state = { state.tick time with proposal := some e } := by
+    revert allowed
+    unfold State.step State.handle
+    split <;> simp_all [State.tick, Monitor.verdict_allow, Monitor.firstVerdict_allow]
+  have same : e.requestAt (max state.clock time) = e := State.request_eq request
+  rw [next]
+  simp [State.step, State.handle, State.request, State.tick, State.dispatch, State.add, same, admits]
 
 theorem Lawful.admitted (lawful : Lawful policy clock pending history) (happened : e :: older <:+ history)
     (guarded : e.Guarded) : Admits policy older e.call := by

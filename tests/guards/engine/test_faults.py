@@ -33,6 +33,13 @@ def test_a_dead_engine_stops_its_conversations_and_the_next_gets_a_new_one(chat)
     assert chat.decide(chat.payment()).allow
 
 
+def test_no_call_is_reserved_once_the_engine_has_failed(chat):
+    decision = chat.decide(proposal := chat.payment())
+    client.shared().close()
+    with pytest.raises(GuardError, match="closed"):
+        chat.guard.reserve(proposal, decision)
+
+
 def test_a_hung_engine_is_given_up_and_stopped():
     engine = Engine([build.executable()], timeout=2)
     chat = Conversation(engine=engine)

@@ -2,10 +2,11 @@ import codecs
 
 import pytest
 
+from lgbench.guards.engine import client
 from lgbench.guards.errors import GuardError, UserError
 from lgbench.guards.guard import refuse
 from lgbench.guards.journal import FileJournal, Journal
-from tests.guards.engine.support import FAILED, Conversation, failed
+from tests.guards.engine.support import DONE, FAILED, Conversation, failed
 
 
 @pytest.fixture
@@ -17,6 +18,28 @@ def path(tmp_path):
     chat.run(chat.payment("b", 30), FAILED)
     journal.close()
     return journal.path
+
+
+@pytest.mark.parametrize(("delay", "messages"), [(0, 1), (0.002, 2)])
+def test_a_reservation_is_journalled_and_counts_whether_or_not_the_engine_is_waited_for(
+    chat, monkeypatch, delay, messages
+):
+    sent, transfer = [], client.shared().transfer
+    monkeypatch.setattr(client.shared(), "transfer", lambda body: sent.append(body) or transfer(body))
+    decision = chat.decide(proposal := chat.proposal("log_out"))
+    chat.now += delay
+    chat.guard.reserve(proposal, decision)
+    assert len(sent) == messages
+    assert chat.context.journal.entries[-1][1] == [["reserve", int(delay * 1000)], True]
+    chat.guard.settle(proposal, DONE)
+    assert not chat.decide(chat.payment()).allow
+
+
+def test_a_call_is_decided_again_if_anything_came_between_it_and_its_reservation(chat):
+    decision = chat.decide(payment := chat.payment())
+    chat.guard.settle(chat.proposal("log_out", actor="user"), DONE)
+    with pytest.raises(GuardError, match="no longer admitted"):
+        chat.guard.reserve(payment, decision)
 
 
 def assert_recovers(path):

@@ -10,6 +10,12 @@ from lgbench.guards.errors import UserError
 FILE = Path(__file__).with_name("vacuous.lean")
 
 NAMED = {
+    "bad_numeral": 'never equals "13"',
+    "bad_number": "never equals 13",
+    "bad_loose": "two keys",
+    "bad_item": "two keys",
+    "bad_seen": "two keys",
+    "bad_scoped": "two keys",
     "bad_request": "'wire' has no `resource`",
     "bad_past": "'peek' has no `resource`",
     "bad_mixed": "'wire' has no `resource`",

@@ -12,14 +12,23 @@ def wasRead : Formula := perResource (ONCE succeeded ["peek"])
 def policy : Policy where
   name := "vacuous"
   tools := [keyed "pay", keyed "read", tool "peek" [("id", .text)], { tool "wire" [] with readOnly := false },
-    tool "till" [] (resource := fun _ => .ok "till")]
+    tool "till" [] (resource := fun _ => .ok "till"), tool "count" [("id", .int)] (resource := (·.arg "id")),
+    tool "loose" [("id", .either .int .text)] (resource := (·.arg "id"))]
   rules := [
     no "scoped" (perResource (ONCE[minutes 1] succeeded ["read", "till"]) AND ONCE succeeded ["peek"]),
-    forbid "any_scoped" .every "" (perResource (ONCE succeeded ["read"])),
+    require "any_scoped" .every "" .temporal .none (perResource (ONCE succeeded ["read"])),
     forbid "any_counted" .every "" (NOT quota ["pay"] (upTo 1)),
     forbid "each_counted" ["pay", "wire"] "" (NOT (quota ["pay"] (upTo 1) AND oneShot ["wire"])),
     forbid "own_key" ["pay", "peek"] "" (NOT oneShot ["pay", "peek"] (per := (·.arg "id"))),
     onId "cased" fun id => id.lower.startsWith "é-1" || id.upper == "A" || id.contains "A" || id.lower.upper == "B",
+    forbid "typed_key" ["loose"] "" (NOT oneShot ["loose"] (per := fun e => return .text (← e.arg "id"))),
+    no "two_parts" (seen ["count"] (fun e => return .list [← e.arg "id", "a"]) (fun e => return .list [1, ← e.arg "id"])),
+    forbid "bad_numeral" ["count"] "" (holds fun e => return e.resource == "13"),
+    no "bad_number" (holds fun e => return (← e.arg "id") == 13),
+    require "bad_loose" ["loose"] "" .temporal .none (oneShot ["loose"]),
+    forbid "bad_item" ["loose"] "" (NOT quota ["loose"] (upTo 1) (per := fun e => return .list [← e.arg "id", "a"])),
+    no "bad_seen" (seen ["count"] (·.arg "id") (·.arg "id")),
+    no "bad_scoped" (perResource (ONCE succeeded ["count"])),
     forbid "bad_request" ["wire"] "" (perResource (ONCE succeeded ["read"])),
     no "bad_past" wasRead,
     forbid "bad_mixed" ["pay", "wire"] "" (NOT oneShot ["pay", "wire"]),
