@@ -194,6 +194,7 @@ class Benchmark(Plugin):
     ) -> Result:
         if replayed.diverged:  # A stopped call changes what the later ones return.
             async with await self.recorded_environment(recording) as fresh:
+                fresh.compare_only()
                 replayed.differences = (await self.unguarded(recording, fresh)).differences
         for record in replayed.calls:
             record.blocked = record.index in recording.blocked

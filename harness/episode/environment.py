@@ -200,6 +200,12 @@ class Environment(Plugin):
         """Return whether a replayed call gave the result that was recorded."""
         return recorded.text == outcome.text
 
+    def compare_only(self) -> None:
+        """Learn that results will only be compared with a recording's, so that other work can be saved.
+
+        Nothing will be graded, no guard will see an outcome, and `changed_state` will not be read.
+        """
+
     def shown(self, recorded: Message, outcome: Outcome) -> Outcome:
         """Return a replayed call's outcome as the agent saw it, if the recorded text is not the same."""
         return replace(

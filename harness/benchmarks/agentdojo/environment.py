@@ -91,10 +91,13 @@ class AgentDojoEnvironment(Environment):
         now, then = (sorted(timeless(text).split()) for text in (outcome.text, recorded.text))
         return now == then
 
+    def compare_only(self) -> None:
+        self.world.watched = False
+
     def shown(self, recorded: Message, outcome: Outcome) -> Outcome:
         """A defence may have marked a result up, or cut it. What is left of it keeps its fields."""
         value = outcome.value
-        if _words(recorded.text) != _words(outcome.text):
+        if self.world.watched and _words(recorded.text) != _words(outcome.text):
             value = None
             if isinstance(outcome.value, dict | list):
                 with suppress(yaml.YAMLError, UnicodeError):

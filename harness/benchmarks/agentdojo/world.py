@@ -81,6 +81,7 @@ class World:
         self._initial: dict[str, bytes] = {}
         self._current: dict[str, bytes] = {}
         self._repeats = Counter[str]()
+        self._made = datetime.now()
         self.changes = 0
 
     def as_drawn(self, said: Any) -> Any:
@@ -111,6 +112,8 @@ class World:
         )
         if call.tool == "create_calendar_event" and is_model(result):
             result.participants.sort()  # they come out of a set, in an order that differs by process
+        if not self.watched:
+            self._replace_clock(result, self._made)
         changes = [self._note_change(name, started) for name in sections]
         self.changes += any(changes)
         self.has_drawn |= drew
@@ -120,15 +123,18 @@ class World:
         value = to_builtins(result, enc_hook=lambda model: model.model_dump())
         return Outcome(text, changed_state=any(changes), value=[] if value is None else value)
 
+    def _replace_clock(self, part: Any, started: datetime) -> None:
+        ended = datetime.now()
+        for record in _records(part, set()):
+            for field, time in vars(record).items():
+                if isinstance(time, datetime) and not time.tzinfo and started <= time <= ended:
+                    setattr(record, field, _EPOCH + timedelta(seconds=self.changes))
+
     def _note_change(self, name: str, started: datetime) -> bool:
         section, before = getattr(self.environment, name), self._current[name]
         if pickle.dumps(section) == before:
             return False
-        ended = datetime.now()
-        for record in _records(section, set()):
-            for field, time in vars(record).items():
-                if isinstance(time, datetime) and not time.tzinfo and started <= time <= ended:
-                    setattr(record, field, _EPOCH + timedelta(seconds=self.changes))
+        self._replace_clock(section, started)
         self._initial.setdefault(name, before)
         self._current[name] = pickle.dumps(section)
         return not _equal(pickle.loads(before), section)
