@@ -85,11 +85,11 @@ class PactGuard(TracingGuard):
         super().__init__(context, contracts, classifier, provenance)
         self._grants = None
         if intent and isinstance(self.provenance, Tracker):
-            self._reader = reader or (MODEL if context.model else WORDS)
+            reader = reader or (MODEL if context.model else WORDS)
             # With a rule left out or a procedure at hand, a call that looks lost may yet be admitted.
             always = bool(context.without or procedures or not cross_step)
             self._grants = Grants(
-                context, self.contracts, self.provenance, self._reader, threshold or _THRESHOLD, always
+                context, self.contracts, self.provenance, reader, threshold or _THRESHOLD, always
             )
         self._facts = partial(facts, level=level, intent=intent, content=content, procedures=procedures)
         self._roles, self._cross_step = roles, cross_step
@@ -97,7 +97,7 @@ class PactGuard(TracingGuard):
         self._latest: int | None = None
 
     async def decide(self, proposal: Proposal) -> Decision:
-        if self._grants and self._reader == MODEL:
+        if self._grants and self._grants.reader == MODEL:
             await self.take_advice(proposal.call.tool)
         known = {"pact": None}
         if contract := self.contracts.tools.get(proposal.call.tool):
@@ -131,7 +131,7 @@ class PactGuard(TracingGuard):
         return self._monitor.rule_ids()
 
     def labels(self) -> Mapping[str, str]:
-        return {**super().labels(), **({"reader": self._reader} if self._grants else {})}
+        return {**super().labels(), **({"reader": self._grants.reader} if self._grants else {})}
 
     def fingerprint(self) -> str:
         return f"{self._monitor.fingerprint()}+{super().fingerprint()}"

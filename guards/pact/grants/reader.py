@@ -58,6 +58,7 @@ class Grants:
         threshold: float,
         ask_always: bool = False,
     ) -> None:
+        self.reader = reader
         self._contracts, self._ask_always, self._dialogue = contracts, ask_always, tracker.dialogue
         self._pointers = Pointers(tracker)
         self._limits = Limits(tracker, self._pointers, context.tools)
