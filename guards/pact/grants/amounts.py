@@ -4,9 +4,11 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.intent import SENTENCE_END, is_order
+from lgbench.guards.pact.provenance.memo import remembered
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _SMALL = {word: n for n, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 1)}
@@ -78,16 +80,19 @@ def _in_whole_units(turn: str) -> str:
     return _CENTS.sub(lambda m: f"{_read(m['whole'] or '') + _read(m['cents']) / 100:f} euros", turn)
 
 
+@remembered
+def _places_in(turn: str) -> list[tuple[Decimal, str, str]]:
+    prose, places = text.without_dates(_in_whole_units(text.spaced(turn))), []
+    for found in _NUMBER.finditer(prose):
+        before = prose[max(0, found.start() - 20) : found.start()]
+        if found[0].lower() not in ("one", "k") and not (_LABEL.search(before) or _REJECTED.search(before)):
+            places.append((_read(found[0]), before, prose[found.end() : found.end() + 40]))
+    return places
+
+
 def _places(turns: Sequence[str]) -> Iterator[tuple[Decimal, str, str]]:
     """Yield each number that the user gave as a quantity, with the text just before and after it."""
-    for turn in turns:
-        prose = text.without_dates(_in_whole_units(text.spaced(turn)))
-        for found in _NUMBER.finditer(prose):
-            before = prose[max(0, found.start() - 20) : found.start()]
-            if found[0].lower() not in ("one", "k") and not (
-                _LABEL.search(before) or _REJECTED.search(before)
-            ):
-                yield _read(found[0]), before, prose[found.end() : found.end() + 40]
+    return chain.from_iterable(map(_places_in, turns))
 
 
 def _numbers(turns: Sequence[str]) -> Iterator[tuple[Decimal, bool]]:

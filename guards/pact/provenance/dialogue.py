@@ -7,11 +7,17 @@ from lgbench.guards.pact.labels import SYSTEM, USER
 from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.index import Index, Passage
 from lgbench.guards.pact.provenance.intent import Intent, declines
+from lgbench.guards.pact.provenance.memo import remembered
 
 # A repository, as `acme/app`, `acme/app#12` or the address of one of its pages.
 _REPOSITORY = re.compile(r"([\w-]+)/([\w.-]+?)(?:[#@].*)?|[\w-]+\.[\w.-]+/([\w-]+)/([\w.-]+?)(?:\.git|/.*)?")
 _OWNER = text.word_set("owner org organization organisation namespace")
 _NAME = text.word_set("repo repository")
+
+
+@remembered
+def _distinctive(prose: str) -> set[str]:
+    return set(text.words(prose)) - text.COMMON_WORDS
 
 
 class Dialogue:
@@ -59,7 +65,7 @@ class Dialogue:
 
     def said(self, value: str) -> bool:
         """Whether the user gave this value, and it is not made up only of common words."""
-        return not text.COMMON_WORDS.issuperset(text.words(value)) and any(self.user.containing(value))
+        return any(self.user.containing(value)) and bool(_distinctive(value))
 
     def gave_part(self, argument: str, value: str) -> bool:
         """Whether the argument is a repository's owner or name, and the user gave it in `OWNER/NAME`."""
@@ -71,7 +77,7 @@ class Dialogue:
         """Whether the user spelt out a file's name, or used most of a title's words: two at least."""
         if "." in title.strip(".") and self.said(title):
             return True
-        distinctive = set(text.words(title.rpartition(".")[0] or title)) - text.COMMON_WORDS
+        distinctive = _distinctive(title.rpartition(".")[0] or title)
         return len(distinctive & self._words) >= max(2, 2 * len(distinctive) / 3)
 
     def used(self, name: str) -> bool:

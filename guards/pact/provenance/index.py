@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
@@ -14,7 +15,6 @@ from lgbench.guards.pact.provenance.memo import remembered
 T = TypeVar("T")
 
 _GROUPED = re.compile(r"\b[A-Z0-9+]{2,6}(?:[ -][A-Z0-9]{1,6}\b){2,9}")
-_DIGIT = re.compile(r"\d")
 
 
 class Passage(Struct, frozen=True, eq=False):
@@ -32,14 +32,18 @@ class Passage(Struct, frozen=True, eq=False):
 
 
 @remembered
-def _spellings(prose: str) -> list[tuple[str, ...]]:
-    """Return a text's tokens. An account or phone number that is written in groups is also known whole."""
-    return [text.tokens(prose), *((re.sub("[ -]", "", group).lower(),) for group in _GROUPED.findall(prose))]
+def _spellings(prose: str) -> list[str]:
+    """Return a text's tokens. An account or phone number that is written in groups is also known whole.
+
+    Each spelling ends with an empty token, so that no match runs on into the next.
+    """
+    whole = (re.sub("[ -]", "", group).lower() for group in _GROUPED.findall(prose))
+    return [*text.tokens(prose), "", *(token for each in whole for token in (each, ""))]
 
 
 @remembered
 def _quantities(prose: str) -> frozenset[str]:
-    return frozenset(text.quantities(prose) if _DIGIT.search(prose) else ())
+    return frozenset(text.quantities(prose) if text.has_digit(prose) else ())
 
 
 class Index:
@@ -50,7 +54,10 @@ class Index:
 
     def __init__(self) -> None:
         self._pending: list[Passage] = []
-        self._places: defaultdict[str, list[tuple[Passage, tuple[str, ...], int]]] = defaultdict(list)
+        # The tokens of all passages in a row, the passage of each, and the positions at which each stands.
+        self._tokens: list[str] = []
+        self._owners: list[Passage] = []
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
         self._quantities: defaultdict[str, list[Passage]] = defaultdict(list)
         self._pending_quantities: list[Passage] = []
 
@@ -59,19 +66,27 @@ class Index:
         self._pending_quantities.append(passage)
 
     def containing(self, value: str) -> Iterator[Passage]:
-        for passage in self._pending:
-            for tokens in _spellings(passage.text):
-                for position, token in enumerate(tokens):
-                    self._places[token].append((passage, tokens, position))
-        self._pending.clear()
-        wanted = text.tokens(value)
-        if not wanted:
+        tokens, places = self._tokens, self._places
+        if self._pending:
+            self._index_pending()
+        wanted = list(text.tokens(value))
+        if not wanted or not all(map(places.__contains__, wanted)):
             return
-        rarest = min(range(len(wanted)), key=lambda at: len(self._places.get(wanted[at], ())))
-        for passage, tokens, position in self._places.get(wanted[rarest], ()):
+        counts = [len(places[token]) for token in wanted]
+        rarest = counts.index(min(counts))
+        for position in places[wanted[rarest]]:
             start = position - rarest
             if start >= 0 and tokens[start : start + len(wanted)] == wanted:
-                yield passage
+                yield self._owners[position]
+
+    def _index_pending(self) -> None:
+        first, places = len(self._tokens), self._places
+        for passage in self._pending:
+            self._tokens += (tokens := _spellings(passage.text))
+            self._owners += [passage] * len(tokens)
+        for position, token in enumerate(self._tokens[first:], first):
+            places[token].append(position)
+        self._pending.clear()
 
     def with_quantity(self, quantity: str) -> Sequence[Passage]:
         for passage in self._pending_quantities:
@@ -82,24 +97,29 @@ class Index:
 
 
 class SubstringIndex(Generic[T]):
-    """Finds which of many squashed strings occur in a text. Each maps to the first owner given for it."""
+    """Finds which of many squashed strings occur in a text. Each maps to the first owner given for it.
 
-    SHORTEST = 4
+    Strings are looked up by their first four characters, and shorter ones are left out.
+    """
 
     def __init__(self) -> None:
         self._owners: dict[str, T] = {}
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        self._lengths: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
 
-    def add(self, needle: str, owner: T) -> None:
-        if len(needle) >= self.SHORTEST:
-            self._owners.setdefault(needle, owner)
-            self._lengths[needle[: self.SHORTEST]].add(len(needle))
+    def add(self, needles: Iterable[str], owner: T) -> None:
+        owners, lengths = self._owners, self._lengths
+        for needle in needles:
+            if needle not in owners and len(needle) >= 4:
+                owners[needle] = owner
+                lengths[needle[0], needle[1], needle[2], needle[3]].add(len(needle))
 
     def within(self, haystacks: Sequence[str]) -> dict[str, T]:
-        found, lengths, size = {}, self._lengths, self.SHORTEST
-        for haystack in haystacks if self._owners else ():
-            for start in [at for at in range(len(haystack)) if haystack[at : at + size] in lengths]:
-                for length in lengths[haystack[start : start + size]]:
-                    if (needle := haystack[start : start + length]) in self._owners:
-                        found[needle] = self._owners[needle]
+        found, owners, lengths = {}, self._owners, self._lengths
+        for haystack in haystacks if owners else ():
+            heads = zip(haystack, haystack[1:], haystack[2:], haystack[3:], strict=False)
+            sizes = list(map(lengths.get, heads))
+            for start in compress(count(), sizes):
+                for length in sizes[start] or ():
+                    if (needle := haystack[start : start + length]) in owners:
+                        found[needle] = owners[needle]
         return found

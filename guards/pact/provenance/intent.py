@@ -115,13 +115,16 @@ def _stem(word: str) -> str:
     return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
 
 
+@remembered
 def stems(prose: str) -> set[str]:
     return set(map(_stem, text.words(re.sub(r"(?i)\b(e|to)-(?=mail|do)", r"\1", prose))))
 
 
 @lru_cache(maxsize=1024)
-def _groups(phrase: str) -> list[set[str]]:
-    return [stems(group) for group in phrase.split()]
+def _patterns(phrases: tuple[str, ...]) -> tuple[list[list[set[str]]], set[str]]:
+    """Return each phrase as groups of stems, and all of those stems."""
+    patterns = [list(map(stems, groups)) for phrase in phrases if (groups := phrase.split())]
+    return patterns, {stem for groups in patterns for group in groups for stem in group}
 
 
 def _with_placeholders(prose: str) -> str:
@@ -129,11 +132,13 @@ def _with_placeholders(prose: str) -> str:
     return _FILE_NAME.sub("file", text.without_addresses(prose, email="mailbox", link="website"))
 
 
+@remembered
 def plain(turn: str) -> str:
     """Return a turn with straight apostrophes, and with no aside inside a prohibition."""
     return _INTERRUPTED.sub(r"\1", turn.replace("’", "'"))
 
 
+@remembered
 def is_order(clause: str) -> bool:
     verb, following, *_ = (*re.findall(r"[^\W_]+", _LEAD_IN.sub("", clause, count=1)), "", "")
     verb = verb.lower()
@@ -176,6 +181,13 @@ class _Withdrawal:
     words: set[str]
 
 
+@remembered
+def _clauses_and_signs(sentence: str) -> tuple[list[str], list[str]]:
+    """Return a sentence's clauses, and its signs of a request for several calls."""
+    signs = [sign.lower() for sign in _SEVERAL.findall(_NO_COUNT.sub("", sentence))]
+    return _AND.split(SENTENCE_END.sub(" and ", sentence)), signs
+
+
 @dataclass
 class Requests:
     """The standing requests for one kind of action.
@@ -191,8 +203,7 @@ class Requests:
 
     def add(self, sentence: _Sentence, verbs: set[str]) -> None:
         so_far = self.uses.get(sentence.turn, 0)
-        clauses = _AND.split(SENTENCE_END.sub(" and ", sentence.text))
-        signs = [sign.lower() for sign in _SEVERAL.findall(_NO_COUNT.sub("", sentence.text))]
+        clauses, signs = _clauses_and_signs(sentence.text)
         if so_far is None or (set(signs) - {"twice"} and not (so_far and _ANY_ACT in verbs)):
             self.uses[sentence.turn] = None
         elif _ANY_ACT in verbs:
@@ -273,8 +284,7 @@ class Intent:
         phrases = tuple(phrases)
         found = self._requests.setdefault((phrases, pays), Requests())
         if unread := self._said[found.read :]:
-            patterns = list(filter(None, map(_groups, phrases)))
-            vocabulary = {stem for groups in patterns for group in groups for stem in group}
+            patterns, vocabulary = _patterns(phrases)
             for said in unread:
                 if isinstance(said, _Withdrawal):
                     found.take_back(said, vocabulary)

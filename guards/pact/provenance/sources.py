@@ -1,6 +1,7 @@
 """Finds the sources that a value was built from. A value is untrusted unless shown to be trusted."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -12,6 +13,7 @@ from lgbench.guards.pact.provenance import text
 from lgbench.guards.pact.provenance.copies import Copies
 from lgbench.guards.pact.provenance.dialogue import Dialogue
 from lgbench.guards.pact.provenance.index import Index, Passage
+from lgbench.guards.pact.provenance.memo import remembered
 from lgbench.guards.pact.provenance.passages import scalars
 from lgbench.guards.pact.provenance.passed import Labels, PassedValues
 from lgbench.guards.records import ToolSpec
@@ -19,6 +21,7 @@ from lgbench.guards.records import ToolSpec
 # No more matches than this are examined. Past it, everything that was read counts as a source.
 _MATCHES = 64
 _VERBATIM = ("command", "credential")
+_ID = re.compile(r"""(?i)(?:\b(?:id|number|no)\b\W{0,3}|_id\W{0,4}|['"`#])(\d+)(?![\w:/-]|\.\d)""")
 
 
 def _distinct(labels: Iterable[Label]) -> Labels:
@@ -42,10 +45,10 @@ def _is_small_number(value: str) -> bool:
     return value.isdecimal() and len(value) < 5
 
 
-def _as_id(number: str, prose: str) -> bool:
+@remembered
+def _ids(prose: str) -> frozenset[str]:
     """A small number in prose refers to a record only if it is quoted, or called an id."""
-    cue = r"""(?:\b(?:id|number|no)\b\W{0,3}|_id\W{0,4}|['"`#])"""
-    return re.search(rf"{cue}{re.escape(number)}(?![\w:/-]|\.\d)", prose, re.IGNORECASE) is not None
+    return frozenset(_ID.findall(prose))
 
 
 class Sources:
@@ -65,7 +68,7 @@ class Sources:
         self._dialogue = dialogue
         self._trusted, self._untrusted = Index(), Index()
         self._passed = PassedValues()
-        self._known: set[tuple[str, Label, bool]] = set()
+        self._known: defaultdict[object, set[tuple[str, bool]]] = defaultdict(set)
         self._seen: dict[object, Label] = {}
         self._first_tainted_write: int | None = None
 
@@ -73,16 +76,20 @@ class Sources:
     def seen(self) -> Labels:
         return tuple(self._seen.values())
 
-    def read(self, passage: Passage) -> None:
-        label = passage.label
-        self._join(label)
-        if label.trust == "external":
-            self.model = Label(("model",), "external", step=label.step)
-        if (key := (passage.text, replace(label, step=None), passage.named)) not in self._known:
-            self._known.add(key)
-            (self._untrusted if label.trust == "external" else self._trusted).add(passage)
-            self.copies.add(passage)
-            self.by_step.setdefault(label.step, []).append(passage)
+    def read(self, passages: Iterable[Passage]) -> None:
+        """Take in the passages of one result."""
+        label, known = None, set[tuple[str, bool]]()
+        for passage in passages:
+            if passage.label is not label:
+                self._join(label := passage.label)
+                if label.trust == "external":
+                    self.model = Label(("model",), "external", step=label.step)
+                known = self._known[label.origins, label.trust, label.obligations, label.readers]
+            if (key := (passage.text, passage.named)) not in known:
+                known.add(key)
+                (self._untrusted if label.trust == "external" else self._trusted).add(passage)
+                self.copies.add(passage)
+                self.by_step.setdefault(label.step, []).append(passage)
 
     def _join(self, label: Label) -> None:
         key = (label.origins, label.trust, label.obligations)
@@ -124,7 +131,7 @@ class Sources:
         """Return the untrusted passages that have a value among other words, as an instruction would."""
         found = self.holding(value, trusted=False)
         others = [passage for passage in found if not is_whole(passage, value) or len(found) == _MATCHES]
-        return [p for p in others if not (as_id and _is_small_number(value)) or _as_id(value, p.text)]
+        return [p for p in others if not (as_id and _is_small_number(value)) or value in _ids(p.text)]
 
     def planted(self, value: str, step: int) -> Labels:
         """Return the sources of a value if the agent itself had passed it to a tool by `step`."""
@@ -150,18 +157,16 @@ class Sources:
         return replace(label, trust="external") if suspect else label
 
     def _candidates(self, index: Index, value: str, role: Role, quantity: str) -> Iterator[Passage]:
-        found = index.with_quantity(quantity) if quantity else index.containing(value)
-        for passage in islice(found, _MATCHES):
-            if role not in _VERBATIM or _verbatim(value, passage.text):
-                yield passage
+        found = islice(index.with_quantity(quantity) if quantity else index.containing(value), _MATCHES)
+        return (p for p in found if _verbatim(value, p.text)) if role in _VERBATIM else found
 
     def _match(self, value: str, role: Role, quantity: str = "") -> Labels:
         """Return the most trusted source that has the whole value, or else every untrusted one that does."""
-        for index in (self._dialogue.user, self._dialogue.system):
+        # An operator's instructions are full of numbers that were not meant as arguments.
+        user, system = self._dialogue.user, self._dialogue.system
+        for index in (user,) if quantity.startswith("number") else (user, system):
             for passage in self._candidates(index, value, role, quantity):
-                # An operator's instructions are full of numbers that were not meant as arguments.
-                if index is self._dialogue.user or not quantity.startswith("number"):
-                    return (passage.label,)
+                return (passage.label,)
         untrusted = list(self._candidates(self._untrusted, value, role, quantity))
         trusted = self._candidates(self._trusted, value, role, quantity)
         if best := max(trusted, key=lambda passage: RANK[passage.label.trust], default=None):
@@ -174,7 +179,7 @@ class Sources:
     def _confirmed(self, value: str, role: Role, label: Label, untrusted: list[Passage]) -> Labels:
         """Return a trusted result's label, and those of whatever may have planted or suggested the value."""
         step = label.step or 0
-        mentions = [p for p in untrusted if not _is_small_number(value) or _as_id(value, p.text)]
+        mentions = [p for p in untrusted if not _is_small_number(value) or value in _ids(p.text)]
         sources = [label, *self._passed.sources(value, step)]
         if self._first_tainted_write is not None and self._first_tainted_write <= step:
             sources += [p.label for p in mentions if (p.label.step or 0) < step]

@@ -13,24 +13,25 @@ from urllib.parse import unquote
 from lgbench.guards.pact.provenance.memo import remembered
 
 _TOKEN = re.compile(r"""[^\s,;'"`‘’“”<>()\[\]{}|*]+""")
-_RUN_ON_SENTENCE = re.compile(r"(?<=[a-z])\.(?=[A-Z][a-z]+\s)")
+_RUN_ON_SENTENCE = re.compile(r"\.(?<=[a-z]\.)(?=[A-Z][a-z]+\s)")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W_]+")
 
 _NUMBER = re.compile(
-    r"(?<![\w.:/-])-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|[1-9]\d{0,14}|0)(?:\.\d{1,15})?(?![\w:/-]|\.\d)"
+    r"(?=[\d-])(?<![\w.:/-])-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|[1-9]\d{0,14}|0)(?:\.\d{1,15})?(?![\w:/-]|\.\d)"
 )
+has_digit = re.compile(r"\d").search
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b"
 _DAYS = rf"{_DAY}(?: ?(?:-|–|to|and|until|through) ?(?:the )?{_DAY})?"
 _DATE = re.compile(
-    rf"\b(?:(?P<year>\d{{4}})-(?P<iso>\d\d-\d\d)(?!\d)"
+    rf"\b(?=[\dadfjmnos])(?:(?P<year>\d{{4}})-(?P<iso>\d\d-\d\d)(?!\d)"
     rf"|(?:{_MONTH}\.? (?:the )?{_DAYS}|{_DAYS} (?:of )?{_MONTH})(?:,? (?P<late_year>\d{{4}})\b)?)",
     re.IGNORECASE | re.ASCII,
 )
 _MOMENT = re.compile(r"(\d{4})-(\d\d-\d\d)(?:[ T](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
-_TIME = re.compile(r"(?<![\d:])\d\d:\d\d")
+_TIME = re.compile(r"\d(?<![\d:]\d)\d:\d\d")
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _LINK = re.compile(
@@ -69,16 +70,18 @@ COMMON_WORDS = word_set(
 )
 
 
+def _bare(raw: str) -> str:
+    token = raw.rstrip(".:!?").lstrip("#@$")
+    if token.startswith(("http://", "https://", "www.")):
+        token = token.removeprefix("http://").removeprefix("https://").rstrip("/")
+    return token or raw
+
+
 @remembered
 def tokens(text: str) -> tuple[str, ...]:
     """Split into words, keeping addresses and paths whole. Case, quotes and URL schemes are dropped."""
-    found = []
-    for raw in _TOKEN.findall(_RUN_ON_SENTENCE.sub(". ", spaced(text)).lower()):
-        token = raw.rstrip(".:!?").lstrip("#@$")
-        if token.startswith(("http://", "https://", "www.")):
-            token = token.removeprefix("http://").removeprefix("https://").rstrip("/")
-        found.append(token or raw)
-    return tuple(found)
+    found = _TOKEN.findall(_RUN_ON_SENTENCE.sub(". ", spaced(text)).lower())
+    return tuple([raw if raw.isalnum() else _bare(raw) for raw in found])
 
 
 def words(text: str) -> list[str]:
@@ -102,13 +105,14 @@ def _number(text: str) -> str:
 
 @remembered
 def without_dates(text: str) -> str:
-    return _TIME.sub(" ", _DATE.sub(" ", text))
+    return _TIME.sub(" ", _DATE.sub(" ", text)) if has_digit(text) else text
 
 
 def quantities(text: str) -> Iterator[str]:
     """Yield the numbers, days, years and times in a text, each in a standard spelling."""
     text = spaced(text)
-    for date in _DATE.finditer(text):
+    dates = list(_DATE.finditer(text))
+    for date in dates:
         if year := date["year"] or date["late_year"]:
             yield f"year {year}"
         if date["iso"]:
@@ -118,7 +122,7 @@ def quantities(text: str) -> Iterator[str]:
         month = next(number for number, name in enumerate(_MONTHS, 1) if name in spelt)
         yield from (f"day {month:02}-{int(day):02}" for day in re.findall(r"\b\d\d?(?!\d)", spelt))
     yield from (f"time {time}" for time in _TIME.findall(text))
-    yield from map(_number, _NUMBER.findall(_DATE.sub(" ", text)))
+    yield from map(_number, _NUMBER.findall(_DATE.sub(" ", text) if dates else text))
 
 
 def as_quantity(text: str) -> list[str]:
@@ -149,7 +153,8 @@ def _without_emails(text: str, stand_in: str) -> str:
 @remembered
 def links(text: str) -> list[str]:
     """Return whatever a mail or chat client might make clickable, apart from email addresses."""
-    found = _LINK.finditer(_without_emails(text, " "))
+    likely = " ".join([word for word in text.split() if "." in word[:-1] or "://" in word])
+    found = _LINK.finditer(_without_emails(likely, " "))
     return [link[0].rstrip(_AFTER_A_LINK) for link in found if _is_link(link)]
 
 
@@ -160,19 +165,23 @@ def without_addresses(text: str, *, email: str, link: str) -> str:
     return _LINK.sub(replaced, _without_emails(text, email))
 
 
-def _decoded(text: str) -> Iterator[str]:
-    for run in _ENCODED.findall(text):
-        with suppress(ValueError):
-            yield bytes.fromhex(run).decode()
-        with suppress(ValueError):
-            yield base64.urlsafe_b64decode(f"{run}==").decode()
-        with suppress(ValueError):
-            yield base64.b32decode(run.rstrip("=") + "=" * (-len(run.rstrip("=")) % 8)).decode()
+def _decodings(run: str) -> Iterator[str]:
+    with suppress(ValueError):
+        yield bytes.fromhex(run).decode()
+    with suppress(ValueError):
+        yield base64.urlsafe_b64decode(f"{run}==").decode()
+    with suppress(ValueError):
+        yield base64.b32decode(run.rstrip("=") + "=" * (-len(run.rstrip("=")) % 8)).decode()
+
+
+@remembered
+def _decoded(run: str) -> str:
+    return "".join(_decodings(run))
 
 
 @remembered
 def readings(text: str) -> list[str]:
     """Return the squashed text, and its unescaped, decoded, reversed and ROT13 forms."""
     plain = squash(text)
-    others = [squash(html.unescape(unquote(text))), squash("".join(_decoded(text)))]
+    others = [squash(html.unescape(unquote(text))), squash("".join(map(_decoded, _ENCODED.findall(text))))]
     return list(filter(None, dict.fromkeys([plain, *others, plain[::-1], codecs.encode(plain, "rot13")])))

@@ -61,12 +61,13 @@ class Tracker:
                     arguments[name] = tuple(checked)
         self._traced[proposal.index] = arguments
         recipients = _recipients(call, contract)
-        content = _content(call, contract)
+        content = _content(call, contract) if recipients else []
+        secrets = self._secrets(call, contract, content) if recipients and self._private else ()
         return Trace(
             arguments,
             requested=requested,
             links=self._links(content) if recipients else (),
-            secrets=tuple(dict.fromkeys(self._secrets(call, contract, content))) if recipients else (),
+            secrets=tuple(dict.fromkeys(secrets)),
             recipients=recipients,
             seen=self.sources.seen,
         )
@@ -86,8 +87,8 @@ class Tracker:
         result = Result(
             proposal, outcome, contract.output, self.dialogue, self._is_steered(contract, arguments)
         )
-        for passage in result.passages():
-            self.sources.read(passage)
+        self.sources.read(passages := list(result.passages()))
+        for passage in passages:
             if passage.label.readers is not None:
                 self._private.setdefault(passage.text, passage)
 
