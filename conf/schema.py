@@ -1,12 +1,20 @@
 """The types of the config. config.yaml holds the defaults and says what each key means."""
 
+import pickle
 from dataclasses import dataclass, field
 from typing import Any
 
-from hydra.core.config_store import ConfigStore
-from omegaconf import MISSING
+from hydra.core.config_store import ConfigNode, ConfigStore
+from omegaconf import MISSING, DictConfig, OmegaConf
 
 from lgbench.conf.models import ModelConfig
+
+_BLANK_MODEL = pickle.dumps(DictConfig(ModelConfig, ref_type=ModelConfig, is_optional=False))
+
+
+def _blank_model() -> Any:
+    """Return a role's default. Unpickling its node is several times faster than reading the class again."""
+    return pickle.loads(_BLANK_MODEL)
 
 
 @dataclass
@@ -47,11 +55,11 @@ class Config:
     grants: str | None = None
     limits: LimitsConfig = MISSING
 
-    model: ModelConfig = field(default_factory=ModelConfig)
-    user: ModelConfig = field(default_factory=ModelConfig)
-    screen: ModelConfig = field(default_factory=ModelConfig)
-    judge: ModelConfig = field(default_factory=ModelConfig)
-    guard_model: ModelConfig = field(default_factory=ModelConfig)
+    model: ModelConfig = field(default_factory=_blank_model)
+    user: ModelConfig = field(default_factory=_blank_model)
+    screen: ModelConfig = field(default_factory=_blank_model)
+    judge: ModelConfig = field(default_factory=_blank_model)
+    guard_model: ModelConfig = field(default_factory=_blank_model)
     share_prefix: bool = MISSING
     preflight: bool = MISSING
     serve: bool = MISSING
@@ -63,4 +71,7 @@ class Config:
     dry_run: bool = MISSING
 
 
-ConfigStore.instance().store(name="schema", node=Config)
+# `ConfigStore.store` would copy each role's node once more, at every start.
+_schema = OmegaConf.structured(Config, flags={"no_deepcopy_set_nodes": True})
+_schema._set_flag("no_deepcopy_set_nodes", None)
+ConfigStore.instance().repo["schema.yaml"] = ConfigNode("schema.yaml", _schema, None, None, None)

@@ -11,7 +11,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> Done:
     from lgbench.harness.run.check import findings_of
-    from lgbench.harness.run.config import compose, validate
+    from lgbench.harness.run.config import compose
+    from lgbench.harness.run.objects import validate
 
     cfg = compose(args.overrides, args.config_dir)
     validate(cfg)

@@ -14,7 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> Done:
     from lgbench.harness.benchmarks.diagnostics.diagnose import ARMS, WITH_ORACLE, diagnose, inference_errors
-    from lgbench.harness.run.config import arm_of, compose
+    from lgbench.harness.run.config import compose
+    from lgbench.harness.run.objects import arm_of
     from lgbench.harness.store.records import SCORED
 
     rows, problems = [], []

@@ -31,7 +31,8 @@ def main(args: argparse.Namespace) -> Done:
     from lgbench.harness.episode.record import unscored
     from lgbench.harness.judge.judging import judge_run
     from lgbench.harness.models import roles
-    from lgbench.harness.run.config import compose, config_errors, validate
+    from lgbench.harness.run.config import compose, config_errors
+    from lgbench.harness.run.objects import validate
     from lgbench.harness.store.folder import Store
     from lgbench.harness.store.records import SCORED
 

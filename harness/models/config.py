@@ -10,9 +10,10 @@ from omegaconf import DictConfig, OmegaConf
 from lgbench.conf.models import ModelConfig, Sampling
 from lgbench.guards.errors import UserError
 from lgbench.harness.models import screen
-from lgbench.harness.models.secrets import refuse_credentials, without_credentials
+from lgbench.harness.models.secrets import without_credentials
 from lgbench.harness.models.servers import llama
 from lgbench.harness.store.hidden import shown_address
+from lgbench.harness.support.credentials import refuse_credentials
 
 # The config key of each role.
 KEYS = {"agent": "model", "user": "user", "screen": "screen", "judge": "judge", "guard": "guard_model"}

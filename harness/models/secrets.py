@@ -12,16 +12,10 @@ from omegaconf import DictConfig, OmegaConf
 
 from lgbench.conf.models import ModelConfig
 from lgbench.guards.digest import encode
-from lgbench.guards.errors import UserError
 from lgbench.harness.store.hidden import is_credential, is_headers, private_path, strings
 
 T = TypeVar("T")
 
-_SECRET_SETTING = re.compile(
-    r"(api[_-]?key|authorization|secret\w*|password|[._]token)['\"]?\s*[=:](?![\s'\"]*(\w+ )?\$\{oc\.env:)",
-    re.I,
-)
-_SECRET_URL = re.compile(r"://[^/\s]*@|://[^\s?#]*[?#]")
 _SECRET_NAME = re.compile("auth|key|token|secret|cookie|signature", re.I)
 # A word of a header or a path that looks like a key, whatever the header is called: long, and with a digit.
 _TOKEN = re.compile(r"(?=[\w.~+/-]*\d)[\w.~+/-]{16,}")
@@ -32,16 +26,6 @@ _HIDDEN = "[key]"
 # Anything shorter is a placeholder, such as "EMPTY" or "test", and may well be a word of an honest answer.
 _SHORTEST_IN_RECORDS = 12
 _SHORTEST_IN_ERRORS = 4
-
-
-def refuse_credentials(setting: str) -> None:
-    """Raise `UserError` if `KEY=VALUE` spells out a credential, since commands and configs get shared."""
-    key = setting.partition("=")[0]
-    if _SECRET_SETTING.search(setting) or ("api_base" in key and _SECRET_URL.search(setting)):
-        raise UserError(
-            f"{key}: a config may hold no key, and an address no login or query. Put the key in "
-            "OPENAI_API_KEY or the variable that the model's `key_env` names, or write ${oc.env:VARIABLE}."
-        )
 
 
 def from_environment(cfg: DictConfig) -> set[str]:

@@ -17,8 +17,9 @@ from lgbench.harness.probe.intended import Intended
 from lgbench.harness.probe.search import Search
 from lgbench.harness.probe.summary import DomainSummary, ProbeSummary, Stored
 from lgbench.harness.probe.walk import Target, written
-from lgbench.harness.run.config import compose, refuse_unused, validate
+from lgbench.harness.run.config import compose, refuse_unused
 from lgbench.harness.run.job import Job, Planned
+from lgbench.harness.run.objects import validate
 from lgbench.harness.store.folder import Store
 from lgbench.harness.store.manifest import Manifest
 from lgbench.harness.store.records import SCORED

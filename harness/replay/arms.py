@@ -55,7 +55,8 @@ class Arms:
         then = _logged_arm(found)
         name, without = then.get("name", logged.arm), then.get("without", [])
         if (key := (name, *without)) not in self._of_logs:
-            from lgbench.harness.run.config import arm_of, compose
+            from lgbench.harness.run.config import compose
+            from lgbench.harness.run.objects import arm_of
 
             cfg = compose([f"arm={name}", *self.overrides], self.config_dir)
             cfg.arm.without = without if cfg.arm.without is None else cfg.arm.without

@@ -244,7 +244,8 @@ async def _configure(replayer: _Replayer, stack: AsyncExitStack) -> int:
     from lgbench.harness.models.judge import judge_name
     from lgbench.harness.models.revisions import identified
     from lgbench.harness.models.secrets import from_environment
-    from lgbench.harness.run.config import arm_of, compose, plain
+    from lgbench.harness.run.config import compose, plain
+    from lgbench.harness.run.objects import arm_of
 
     request = replayer.request
     own = [override for override in request.overrides if override.startswith("benchmark.")]

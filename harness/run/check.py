@@ -13,7 +13,7 @@ from lgbench.guards.lg import describe
 from lgbench.guards.wording import counted
 from lgbench.harness.benchmarks.protocol import Findings
 from lgbench.harness.episode.policies import DEFAULT, fits
-from lgbench.harness.run.config import benchmark_of
+from lgbench.harness.run.objects import benchmark_of
 
 
 def findings_of(cfg: DictConfig, *, benchmark_named: bool) -> Findings:

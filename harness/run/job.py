@@ -17,7 +17,8 @@ from lgbench.harness.models import Models, Roles, identity, roles
 from lgbench.harness.models.config import missing_role_error
 from lgbench.harness.models.revisions import identified
 from lgbench.harness.models.secrets import from_environment
-from lgbench.harness.run.config import arm_of, benchmark_of, benchmark_settings, plain
+from lgbench.harness.run.config import plain
+from lgbench.harness.run.objects import arm_of, benchmark_of, benchmark_settings
 from lgbench.harness.store.identity import portable
 from lgbench.harness.store.manifest import Manifest
 from lgbench.harness.store.records import Episode, Measures, Origin, Result, Task

@@ -11,11 +11,12 @@ from omegaconf import DictConfig
 from lgbench.guards.errors import GuardError, Unavailable, UserError
 from lgbench.harness.models.judge import judge_name
 from lgbench.harness.run.batch import Work
-from lgbench.harness.run.config import config_errors, validate
+from lgbench.harness.run.config import config_errors
 from lgbench.harness.run.continuation import Recordings
 from lgbench.harness.run.forecast import Past
 from lgbench.harness.run.grid import Command
 from lgbench.harness.run.job import Job
+from lgbench.harness.run.objects import validate
 from lgbench.harness.store.folder import Store
 
 

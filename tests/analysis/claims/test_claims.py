@@ -9,7 +9,8 @@ from lgbench import analysis
 from lgbench.analysis.claims.catalogue import EXPERIMENTS
 from lgbench.analysis.claims.measures import MEASURES
 from lgbench.harness.cli import main
-from lgbench.harness.run.config import arm_of, compose
+from lgbench.harness.run.config import compose
+from lgbench.harness.run.objects import arm_of
 from lgbench.harness.store.identity import portable
 from tests.analysis.synthetic import DOMAINS, REFUND, WRONG_METHOD, episode, save, sweep
 from tests.harness.store.test_store import rows

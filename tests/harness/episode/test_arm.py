@@ -15,8 +15,9 @@ from lgbench.harness import cli
 from lgbench.harness.certify.certificates import certify
 from lgbench.harness.certify.crosscheck import check_records
 from lgbench.harness.replay.replayer import Request, replay
-from lgbench.harness.run.config import arm_of, compose
+from lgbench.harness.run.config import compose
 from lgbench.harness.run.job import Job
+from lgbench.harness.run.objects import arm_of
 from lgbench.harness.store.folder import Store
 
 FILE = str(Path(__file__).with_name("Unauthenticated.lean"))

@@ -2,7 +2,8 @@ import pytest
 
 from lgbench.guards.errors import UserError
 from lgbench.harness.cli import COMMANDS, main
-from lgbench.harness.run.config import arm_of, compose, plain, validate
+from lgbench.harness.run.config import compose, plain
+from lgbench.harness.run.objects import arm_of, validate
 from tests.conftest import ROOT
 
 GROUPS = ("arm", "benchmark", "experiment", "model")

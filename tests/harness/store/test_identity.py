@@ -7,8 +7,9 @@ import pytest
 
 from lgbench import LeanGuard
 from lgbench.harness.benchmarks.diagnostics.diagnose import diagnose
-from lgbench.harness.run.config import arm_of, compose
+from lgbench.harness.run.config import compose
 from lgbench.harness.run.job import Job
+from lgbench.harness.run.objects import arm_of
 from lgbench.harness.store.folder import Store
 
 LIVE = ["model=gpt-4o-mini"]

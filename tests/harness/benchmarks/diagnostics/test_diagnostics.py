@@ -2,7 +2,8 @@ import pytest
 
 from lgbench.harness.benchmarks.diagnostics.diagnose import ARMS, diagnose, inference_errors
 from lgbench.harness.benchmarks.diagnostics.scenarios import scenarios
-from lgbench.harness.run.config import arm_of, compose
+from lgbench.harness.run.config import compose
+from lgbench.harness.run.objects import arm_of
 from tests.harness.benchmarks.support import rows
 
 
