@@ -114,7 +114,7 @@ class LeanGuard(Guard):
             raise GuardError(f"call {proposal.index} has an outcome, but is not running")
         status = "success" if not outcome.error else "uncertain" if outcome.changed_state else "failure"
         settled = ["settle", self._now(), proposal.index, status]
-        if result := self._result(proposal, outcome):
+        if outcome.value is not None and (result := self._result(proposal, outcome)):
             # A result that cannot be read is left out, and a rule that needs it then denies.
             with suppress(Unreadable):
                 if self._lookalikes:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from lgbench.guards.errors import UserError
@@ -10,6 +13,13 @@ GROUPS = ("arm", "benchmark", "experiment", "model")
 CHOICES = [
     f"{group}={path.stem}" for group in GROUPS for path in sorted(ROOT.glob(f"conf/{group}/[!_]*.yaml"))
 ]
+
+
+def test_an_ill_typed_setting_is_reported_before_any_guard_or_model_is_imported():
+    command = [sys.executable, "-X", "importtime", "-m", "lgbench", "run", "trials=many"]
+    told = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "trials=many" in told and "lgbench.harness.run.config" in told
+    assert "lgbench.guards.lg" not in told and "lgbench.harness.models" not in told
 
 
 @pytest.mark.parametrize("choice", CHOICES)
