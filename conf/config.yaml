@@ -18,7 +18,7 @@ source: null # a checkout of the benchmark or of a fork, in place of the install
 split: null # one of the benchmark's task splits; for tau2, null is base
 continue_from: null # recordings, as a path or a [list]: play them up to each arm's first denial, then go on live
 live_steps: null # end a continuation after this many steps, to see only what the agent does next
-limit: null # only the first N tasks of each domain
+limit: null # only the first N tasks of each domain, where each attack on a task is one more
 trials: 1
 seed: 300
 

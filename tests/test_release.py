@@ -45,6 +45,9 @@ def test_an_install_works_in_a_users_project_without_lean_or_the_checkout(kind, 
     packages = "analysis", "conf", "guards", "harness"
     tracked = subprocess.check_output(["git", "ls-files", *packages], cwd=ROOT, text=True)
     assert [name for name in tracked.splitlines() if not (site / "lgbench" / name).exists()] == []
+    assert {"lean", "gmp", "libuv"} <= {
+        path.name for path in site.glob("lgbench/guards/engine/bin/licenses/*")
+    }
     linked = subprocess.check_output(["ldd", site / "lgbench/guards/engine/bin/engine"], text=True)
     assert all(path.startswith((str(site), "/lib", "/usr/lib")) for path in re.findall(r"=> (\S+)", linked))
 

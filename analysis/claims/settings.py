@@ -86,7 +86,10 @@ def _compare(ours: Settings, theirs: Settings) -> Iterator[Difference]:
 def _arm_changes(ours: Settings, arm: str) -> Iterator[Difference]:
     if arm == BASELINE:  # The arm in these settings may be one that only audited the episodes.
         return iter(())
-    own = {key: value for key, value in ours.items() if key.startswith("arm.")}
+    # A class's `_code_` is its version, and a user's own class differs in its `_target_` too.
+    own = {
+        key: value for key, value in ours.items() if key.startswith("arm.") and not key.endswith("._code_")
+    }
     return _compare(own, _shipped_arm(arm))
 
 

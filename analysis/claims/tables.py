@@ -1,6 +1,6 @@
 """Lays out the claims as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -35,6 +35,18 @@ def _ranges(numbers: list[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
+def _fewer_models(tested: pd.DataFrame, studies: Mapping[str, Study]) -> Iterator[str]:
+    """Yield a note for each study whose claims rest on only some of its models."""
+    for name, lists in tested.groupby("study", sort=False).models:
+        used = sorted({model for models in lists for model in models.split(";")})
+        every = set(studies[str(name)].episodes.model)
+        if set(used) < every:
+            yield (
+                f"The claims rest on {len(used)} of the {len(every)} models ({', '.join(used)}), "
+                "so they can differ from the figures for all."
+            )
+
+
 def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: float) -> Table | None:
     """Return the table of the tested claims, if any, with each difference as a footnote.
 
@@ -61,6 +73,7 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
         columns,
         f"Of {len(claims)} claims: {counts}. claims.csv says what the untested ones need.",
         "Rates are in %, and signed figures are differences. Brackets hold 95% intervals, clustered by task.",
+        *_fewer_models(tested, studies),
         bool(tested.unscored.any())
         * "Those of a rate of episodes allow for any outcome of the unscored ones.",
         bool(tested.ours_at_most.count())

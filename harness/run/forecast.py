@@ -30,7 +30,7 @@ _SPEAKERS = ("agent", "user")
 _AFTER_A_DENIAL = 0.08
 _BASES = {
     5: "from the episodes in the output folder",
-    4: "from other arms' episodes in the output folder",
+    4: "from other arms' episodes in the output folder, with no screen or guard model that those did not ask",
     3: "from other models' episodes in the output folder",
 }
 _TYPICAL = "from typical recorded runs, with no reasoning, screen, guard or judge. A pilot does better"
@@ -208,6 +208,6 @@ def forecast(works: Sequence[Work], past: Past) -> list[Forecast]:
                 _add(rows.setdefault(key, Forecast(*key)), expected, episodes, parallel)
                 errors[key][domain] += episodes * (use.prompt_tokens + use.completion_tokens) * expected.error
     for key, row in rows.items():
-        if set(row.basis) <= {_BASES[5], _BASES[4]} and (tokens := row.prompt_tokens + row.completion_tokens):
+        if row.basis == [_BASES[5]] and (tokens := row.prompt_tokens + row.completion_tokens):
             row.margin = 2 * math.hypot(*errors[key].values()) / tokens
     return list(rows.values())

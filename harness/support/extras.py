@@ -14,7 +14,7 @@ def require(module: str, extra: str) -> None:
         not spec.origin and [*(spec.submodule_search_locations or ())] == [str(Path.cwd() / module)]
     ):
         raise UserError(
-            f'This needs the `{extra}` extra. In a clone of leanguard-bench, run: pip install ".[{extra}]"'
+            f'This needs the `{extra}` extra. In a clone of leanguard-bench, run: pip install -e ".[{extra}]"'
         )
 
 
@@ -26,5 +26,5 @@ def require_mcp() -> None:
     if not (1, 30) <= tuple(map(int, (found := version("mcp")).split(".")[:2])) < (2, 0):
         raise UserError(
             f"This needs mcp 1.30 or a later 1.x, not {found}. In a clone of leanguard-bench, run: "
-            'pip install ".[proxy]"'
+            'pip install -e ".[proxy]"'
         )

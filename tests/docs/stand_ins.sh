@@ -14,7 +14,7 @@ make() { command make --dry-run -C "$ROOT" "$@"; }
 
 source() { test "$1" = .venv/bin/activate; }
 
-# Only `pip install .` and `pip install ".[EXTRA]"`.
+# Only `pip install .` and `pip install -e ".[EXTRA]"`.
 pip() {
     [[ $1 == install && $2 =~ ^\.(\[(.+)\])?$ ]]
     grep -q "^${BASH_REMATCH[2]:-dependencies} = \[" "$ROOT/pyproject.toml"

@@ -45,7 +45,7 @@ def variables(model: ModelConfig) -> dict[str, str]:
 def launch(model: ModelConfig) -> Launch:
     program, *arguments = command(model)
     remedy = (
-        'In a clone of leanguard-bench, run: pip install ".[vllm]". '
+        'In a clone of leanguard-bench, run: pip install -e ".[vllm]". '
         "If vLLM is in another environment, set model.vllm.program to its path."
     )
     words = [find_program(program, remedy), *arguments]

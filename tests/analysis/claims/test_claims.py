@@ -159,6 +159,20 @@ def test_a_changed_guard_is_not_the_papers(claims, change, named):
     assert found.verdict == "untested" and named in found.why
 
 
+def test_a_shipped_guard_is_the_papers_at_any_version(claims):
+    arm = JOBS["lg"]["arm"]
+    revised = JOBS["lg"] | {"arm": arm | {"guard": arm["guard"] | {"_code_": "v7"}}}
+    found = claims(*arms({"none": 0.7, "lg": 0.2}, TASKS[:20]), lg=revised).loc["lg_costs_success"]
+    assert found.verdict != "untested" and "_code_" not in found.differences
+
+
+def test_the_claims_say_if_they_leave_models_out(tmp_path, capsys):
+    solved = {"none": 0.7, "lg": 0.2}
+    episodes = [*arms(solved, TASKS[:20]), *arms(solved, TASKS[:20], model="another")]
+    assert main(["report", str(save(tmp_path, episodes, **JOBS)), "--no-figures"]) == 0
+    assert f"1 of the 2 models ({QWEN})" in " ".join(capsys.readouterr().out.split())
+
+
 def test_no_violation_is_claimed_only_of_the_policy_that_is_enforced(claims):
     other = JOBS["lg"] | {"arm": JOBS["lg"]["arm"] | {"policy": "faithful"}}
     found = claims(*arms({"none": 0.7, "lg": 0.1}, TASKS[:20]), lg=other)

@@ -129,6 +129,8 @@ def test_a_pilot_lends_no_price_and_no_response_to_other_settings(server, tmp_pa
     later = planned(*command, "arm=lg", out=tmp_path)["agent"]
     assert later.requests < fresh["agent"].requests / 2
     assert later.margin is None and any("reuses" in basis for basis in later.basis)
+    unpiloted = planned(*command, "arm=toolsafe", "share_prefix=false", out=tmp_path)["agent"]
+    assert unpiloted.margin is None and any("guard model" in basis for basis in unpiloted.basis)
     for other in ("seed=1", "model.sampling.agent.temperature=1", "user.name=other"):
         rows = planned(*command, "arm=none", other, out=tmp_path)
         assert rows["agent"].requests == pytest.approx(fresh["agent"].requests)
