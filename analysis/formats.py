@@ -16,6 +16,7 @@ import rich.box
 import rich.console
 import rich.table
 
+from lgbench.analysis.typesetting import lay_out
 from lgbench.analysis.table import Table
 from lgbench.harness.store.tables import cell
 
@@ -31,11 +32,12 @@ _LATEX = {
     # The accented letters that LaTeX's default font has.
     **{char: char for lower in "àáâãäåçèéêëìíîïñòóôõöøùúûüý" for char in (lower, lower.upper())},
 }
+_NOT_PLAIN = re.compile(rf"[{re.escape(''.join(_LATEX))}]|[^ -~]")
 
 
 def one_line(text: str) -> str:
     """Replace line breaks, terminal escapes and other control characters with spaces."""
-    return "".join(char if char.isprintable() else " " for char in text)
+    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
 
 
 def _markdown_text(text: str) -> str:
@@ -44,7 +46,7 @@ def _markdown_text(text: str) -> str:
 
 def _latex_text(text: str) -> str:
     """Escape text for LaTeX. A character that pdfLaTeX cannot set is written as its code point."""
-    return "".join(_LATEX.get(c, c if c.isascii() else f"{{[}}U+{ord(c):04X}]") for c in one_line(text))
+    return _NOT_PLAIN.sub(lambda c: _LATEX.get(c[0]) or f"{{[}}U+{ord(c[0]):04X}]", one_line(text))
 
 
 def _templates(escape: Callable[[str], str], **options: Any) -> jinja2.Environment:
@@ -72,7 +74,11 @@ def latex(table: Table, command: str = "") -> str:
     """Return the table as one float for each page of rows. It needs the packages booktabs and graphicx."""
     # LaTeX numbers the tables itself.
     title = re.sub(r"^(Table \d+)\. (.*)", r"\2 (after LEANGUARD's \1)", table.title)
-    return _TEX.get_template("table.tex").render(table=table, title=title, command=one_line(command))
+    header, pages = lay_out(table)
+    sides = "".join("l" if column.kind == "text" else "r" for column in table.ungrouped().columns)
+    return _TEX.get_template("table.tex").render(
+        table=table, title=title, header=header, pages=pages, sides=sides, command=one_line(command)
+    )
 
 
 def latex_document(tables: Iterable[Table]) -> str:
@@ -80,9 +86,16 @@ def latex_document(tables: Iterable[Table]) -> str:
     return _TEX.get_template("all.tex").render(tables=tables)
 
 
+def _csv_column(column: list[Any]) -> list[Any]:
+    """A missing value is empty. A column of whole numbers has no decimals, even if it has gaps."""
+    values = [None if pd.isna(value) is True else value for value in column]
+    if all(isinstance(value, float) and value.is_integer() for value in values if value is not None):
+        return [None if value is None else int(value) for value in values]
+    return values
+
+
 def frame_csv(frame: pd.DataFrame) -> str:
-    typed = frame.convert_dtypes().astype(object).where(frame.notna(), None)
-    rows = [list(frame.columns), *(row.values() for row in typed.to_dict("records"))]
+    rows = [list(frame.columns), *zip(*map(_csv_column, frame.to_numpy(object).T.tolist()), strict=True)]
     csv_writer(text := io.StringIO()).writerows(map(cell, row) for row in rows)
     return text.getvalue()
 

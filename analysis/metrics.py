@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from lgbench.analysis import stats
 from lgbench.analysis.tracing import count, rows_of, total, traced
@@ -14,8 +15,11 @@ from lgbench.harness.store.records import OWN_TOOLS, UNFAITHFUL, UNGRADED
 # An outcome that is not known, as when nobody has judged it or the recording does not reproduce.
 # It rounds down and up to the bounds.
 UNKNOWN = 0.5
+_NOT_ABOUT = -1.0
 # The violations that were found, and the calls that may be violations too. Their sum is the upper bound.
 VIOLATION_COUNTS = ["violations", "unverified", "unchecked"]
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -102,11 +106,35 @@ METRICS = {
 }
 
 
-def outcomes(episodes: pd.DataFrame, metric: str) -> pd.Series:
-    """Return 1, 0 or `UNKNOWN` for each episode to which the metric applies, or NaN if it is unscored."""
+def _outcome(episodes: pd.DataFrame, metric: str) -> Floats:
+    if (known := f"outcome.{metric}") in episodes:
+        return np.asarray(episodes[known], float)
     found = METRICS[metric]
     value = found.value(episodes).astype("Float64").astype(float)
-    return value.mask(found.unknown(episodes), UNKNOWN)[found.applies(episodes)]
+    return np.asarray(
+        value.mask(found.unknown(episodes), UNKNOWN).where(found.applies(episodes), _NOT_ABOUT), float
+    )
+
+
+def unverified(episodes: pd.DataFrame, metric: str) -> pd.Series:
+    """Flag the episodes that are unverified by a metric."""
+    known = f"unverified.{metric}"
+    return episodes[known] if known in episodes else METRICS[metric].unverified(episodes)
+
+
+def with_outcomes(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Work out every outcome afresh, and keep it in a column, since a report reads each hundreds of times."""
+    plain = episodes.drop(columns=episodes.filter(regex=r"^(outcome|unverified)\.").columns)
+    values = pd.DataFrame({f"outcome.{name}": _outcome(plain, name) for name in METRICS}, plain.index)
+    flags = pd.DataFrame({f"unverified.{name}": unverified(plain, name) for name in METRICS})
+    return pd.concat([plain, values, flags], axis="columns")
+
+
+def outcomes(episodes: pd.DataFrame, metric: str) -> pd.Series:
+    """Return 1, 0 or `UNKNOWN` for each episode to which the metric applies, or NaN if it is unscored."""
+    values = _outcome(episodes, metric)
+    applies = values != _NOT_ABOUT
+    return pd.Series(values[applies], episodes.index[applies])
 
 
 def known_outcomes(episodes: pd.DataFrame, metric: str) -> pd.Series:
@@ -114,10 +142,10 @@ def known_outcomes(episodes: pd.DataFrame, metric: str) -> pd.Series:
     return outcomes(episodes, metric).replace(UNKNOWN, np.nan)
 
 
-def by_task(tasks: pd.Series, values: pd.Series) -> tuple[stats.Counts, stats.Counts]:
+def by_task(tasks: ArrayLike, values: ArrayLike) -> tuple[stats.Counts, stats.Counts]:
     """Return the sum and the count of each task's values."""
-    _, which = np.unique(tasks.to_numpy(), return_inverse=True)
-    return np.bincount(which, values.to_numpy(float)).astype(np.int64), np.bincount(which)
+    _, which = np.unique(np.asarray(tasks), return_inverse=True)
+    return np.bincount(which, np.asarray(values, float)).astype(np.int64), np.bincount(which)
 
 
 def rate_columns(
@@ -130,29 +158,31 @@ def rate_columns(
 
     If the values are of a `metric` by which some episodes are unverified, _unverified counts those, and
     _at_least and _at_most are the range that they allow. Its interval is _at_least_low to _at_most_high.
-    `doubted` flags the unverified episodes of a rate that is no metric.
+    `doubted` flags each of the `episodes` that is unverified, for a rate that is no metric.
     """
-    scored = values.dropna()
-    if scored.empty:
+    every = values.to_numpy(float, na_value=np.nan)
+    known = ~np.isnan(every)
+    if not known.any():
         return {}
-    tasks, unknown = episodes.cluster.loc[scored.index], (scored.astype(float) == UNKNOWN).sum()
+    scored, places = every[known], episodes.index.get_indexer(values.index[known])
+    tasks, rows = episodes.cluster.to_numpy()[places], rows_of(episodes).to_numpy()[places]
     hits, sizes = by_task(tasks, scored == 1)
-    least, rows = stats.rate(hits, sizes), rows_of(episodes).loc[scored.index].to_numpy()
+    least, unknown = stats.rate(hits, sizes), (scored == UNKNOWN).sum()
 
-    def of(rate: stats.Estimate, hit: pd.Series) -> Any:
-        return traced(rate.value, rows[hit.to_numpy(bool)])
+    def of(rate: stats.Estimate, hit: NDArray[np.bool_]) -> Any:
+        return traced(rate.value, rows[hit])
 
     figures = {"": of(least, scored == 1), "_low": least.low, "_high": least.high, "_hits": hits.sum()}
     if unknown:
         most = stats.rate(*by_task(tasks, scored > 0))
         figures = {"_at_least": of(least, scored == 1), "_at_most": of(most, scored > 0)}
         figures |= {"_low": least.low, "_high": most.high, "_unknown": unknown}
-    doubted = METRICS[metric].unverified(episodes) if metric else doubted
-    if doubted is not None and (unverified := doubted.loc[scored.index]).any():
-        either = scored.mask(unverified, UNKNOWN)
+    doubted = unverified(episodes, metric) if metric else doubted
+    if doubted is not None and (doubts := doubted.to_numpy(bool)[places]).any():
+        either = np.where(doubts, UNKNOWN, scored)
         least, most = (stats.rate(*by_task(tasks, hit)) for hit in (either == 1, either > 0))
         figures |= {"_at_least": of(least, either == 1), "_at_most": of(most, either > 0)}
-        figures |= {"_unverified": unverified.sum(), "_at_least_low": least.low, "_at_most_high": most.high}
+        figures |= {"_unverified": doubts.sum(), "_at_least_low": least.low, "_at_most_high": most.high}
     figures |= {"_n": traced(len(scored), rows), "_unscored": len(values) - len(scored)}
     return {name + suffix: figure for suffix, figure in figures.items()}
 

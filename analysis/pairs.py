@@ -10,9 +10,10 @@ import pandas as pd
 
 from lgbench.analysis import stats
 from lgbench.analysis.labels import BASELINE, OLDER, arm_order, family, natural_order
-from lgbench.analysis.metrics import METRICS, UNKNOWN, by_task, outcomes
+from lgbench.analysis.metrics import METRICS
+from lgbench.analysis.paired import JOINED, Pairs, Side, figures
 from lgbench.analysis.study import ALL, CASE, Study
-from lgbench.analysis.tracing import behind, traced
+from lgbench.analysis.tracing import behind
 from lgbench.guards.errors import UserError
 
 By = Literal["arm", "model", "source"]
@@ -154,134 +155,40 @@ def join(a: pd.DataFrame, b: pd.DataFrame, by: By) -> pd.DataFrame:
     left, right = (side[[*key, "stopped"]].reset_index(names="row") for side in (a, b))
     joined = left.merge(right, on=key, how="outer", suffixes=("_a", "_b"))
     joined["alone"] = joined.row_a.isna() | joined.row_b.isna()
-    # Both sides have the task and the trial, yet no pair: the digests differ.
-    alone = joined[joined.alone].groupby([name for name in key if name != "task_digest"])
-    revised = (alone.row_a.transform("count") > 0) & (alone.row_b.transform("count") > 0)
-    joined["revised"] = revised.reindex(joined.index, fill_value=False)
+    joined["revised"] = False
+    if joined.row_a.hasnans and joined.row_b.hasnans:
+        # Both sides have the task and the trial, yet no pair: the digests differ.
+        alone = joined[joined.alone].groupby([name for name in key if name != "task_digest"])
+        revised = (alone.row_a.transform("count") > 0) & (alone.row_b.transform("count") > 0)
+        joined["revised"] = revised.reindex(joined.index, fill_value=False)
     joined["denied"] = (joined.stopped_a > 0) | (joined.stopped_b > 0)
     return joined
-
-
-def _bounds(pairs: pd.DataFrame, margin: float) -> dict[str, Any]:
-    """Take the unknown outcomes at their worst for b, and then at their best. Nothing can be tested."""
-    least, most = (
-        stats.paired_difference(*by_task(pairs.cluster, b(pairs.b) - a(pairs.a)))
-        for a, b in ((np.ceil, np.floor), (np.floor, np.ceil))
-    )
-    return {
-        **{"diff_at_least": least.value, "diff_at_most": most.value, "low": least.low, "high": most.high},
-        **{"tasks": pairs.cluster.nunique(), "margin": margin},
-        "non_inferiority": stats.non_inferiority(least._replace(high=most.high), margin),
-    }
-
-
-def _either_way(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Return the pairs with each unverified outcome as unknown."""
-    return pairs.assign(**{side: pairs[side].mask(pairs[f"unverified_{side}"], UNKNOWN) for side in "ab"})
-
-
-def _range(pairs: pd.DataFrame) -> dict[str, Any]:
-    """Return the rates and the difference that the unverified episodes allow, if there are any."""
-    pairs = _either_way(pairs.dropna(subset=["a", "b"]))
-    if not (unverified := (pairs.unverified_a | pairs.unverified_b).sum()):
-        return {}
-    (least_a, most_a), (least_b, most_b) = (
-        ((side == 1).mean(), (side > 0).mean()) for side in (pairs.a, pairs.b)
-    )
-    return {
-        **{"unverified": unverified, "diff_at_least": least_b - most_a, "diff_at_most": most_b - least_a},
-        "rate_a_at_least": traced(least_a, pairs.row_a[pairs.a == 1]),
-        "rate_a_at_most": traced(most_a, pairs.row_a[pairs.a > 0]),
-        "rate_b_at_least": traced(least_b, pairs.row_b[pairs.b == 1]),
-        "rate_b_at_most": traced(most_b, pairs.row_b[pairs.b > 0]),
-    }
-
-
-def _count(pairs: pd.DataFrame, which: Any) -> Any:
-    """Count some pairs. The episode behind each is b's, or a's if it has no partner."""
-    a, b = pairs.row_a.to_numpy(float), pairs.row_b.to_numpy(float)
-    rows = np.where(np.isnan(b), a, b)[np.asarray(which, bool)]
-    return traced(len(rows), rows)
-
-
-def _row(pairs: pd.DataFrame, benefit: bool, margin: float) -> dict[str, Any]:
-    unscored = ~pairs.alone & (pairs.a.isna() | pairs.b.isna())
-    used = pairs[~pairs.alone & ~unscored]
-    unknown = (used.a == UNKNOWN) | (used.b == UNKNOWN)
-    gain, denied = (used.b - used.a).mask(unknown, 0).to_numpy(), used.denied.to_numpy()
-    repeats = pairs.loc[pairs["repeat"] > 0, ["row_a", "row_b"]].to_numpy(float).ravel()
-    repeats = repeats[~np.isnan(repeats)]
-    row = {
-        "n": traced(len(used), used.row_b),
-        "only_a": _count(used, gain < 0),
-        "only_b": _count(used, gain > 0),
-        "only_a_denied": _count(used, denied & (gain < 0)),
-        "only_b_denied": _count(used, denied & (gain > 0)),
-        "only_a_undenied": _count(used, ~denied & (gain < 0)),
-        "only_b_undenied": _count(used, ~denied & (gain > 0)),
-        "denied": _count(used, denied),
-        "undenied": _count(used, ~denied),
-        "unscored": _count(pairs, unscored),
-        "other_revision": _count(pairs, pairs.revised),
-        "no_partner": _count(pairs, pairs.alone & ~pairs.revised),
-        "duplicates": traced(len(repeats), repeats),
-    }
-    if used.empty:
-        return row
-    if unknown.any():
-        return row | {"unknown": _count(used, unknown)} | _bounds(_either_way(used), margin)
-    gains, sizes = by_task(used.cluster, used.b - used.a)
-    difference = stats.paired_difference(gains, sizes)
-    row |= dict(zip(("diff", "low", "high"), difference, strict=True))
-    if benefit:
-        row |= {"margin": margin, "non_inferiority": stats.non_inferiority(difference, margin)}
-    return row | {
-        "diff": traced(difference.value, used.row_b[gain != 0]),
-        "p": traced(stats.paired_p(gains), used.row_b[gain != 0]),
-        "tasks": len(sizes),
-        "rate_a": traced(used.a.mean(), used.row_a[used.a == 1]),
-        "rate_b": traced(used.b.mean(), used.row_b[used.b == 1]),
-        "test": "exact McNemar" if len(used) == len(sizes) else "exact sign-flip by task",
-        "detectable": stats.detectable(gains, sizes),
-    }
 
 
 class _Sides:
     """Reads each side's outcomes once, though of thirty models each is a side of 29 comparisons."""
 
     def __init__(self) -> None:
-        self._read: dict[tuple[int, str], tuple[pd.DataFrame, pd.Series, pd.Index]] = {}
+        self._read: dict[tuple[int, str], tuple[pd.DataFrame, Side]] = {}
 
-    def read(self, side: pd.DataFrame, metric: str) -> tuple[pd.Series, pd.Index]:
-        """Return the `outcomes`, and the episodes that are unverified."""
+    def read(self, side: pd.DataFrame, metric: str) -> Side:
         if (key := (id(side), metric)) not in self._read:
-            # The side is kept too, so that no other gets its id.
-            self._read[key] = side, outcomes(side, metric), side.index[METRICS[metric].unverified(side)]
-        return self._read[key][1:]
+            # The episodes are kept too, so that no others get their id.
+            self._read[key] = side, Side.of(side, metric)
+        return self._read[key][1]
 
 
 def _rows(study: Study, contrast: _Contrast, margin: float, sides: _Sides) -> Iterator[dict[str, Any]]:
     joined = join(contrast.left, contrast.right, contrast.by)
+    columns = {name: joined[name].to_numpy() for name in JOINED}
     for name, metric in METRICS.items():
         if name == "deterministic_success" != study.paper_success:
             continue  # It would repeat `success`.
-        (left, doubted_a), (right, doubted_b) = (
-            sides.read(side, name) for side in (contrast.left, contrast.right)
-        )
+        left, right = (sides.read(side, name) for side in (contrast.left, contrast.right))
         # A side that failed throughout is shown, with no pairs. One that the metric is not about is not.
-        has_metric = (
-            left.count() or not contrast.left.scored.any(),
-            right.count() or not contrast.right.scored.any(),
-        )
-        if not all(has_metric) or not left.count() + right.count():
+        if not all(side.known or side.failed for side in (left, right)) or not (left.known or right.known):
             continue
-        pairs = joined[joined.row_a.isin(left.index) | joined.row_b.isin(right.index)]
-        pairs = pairs.assign(
-            a=pairs.row_a.map(left),
-            b=pairs.row_b.map(right),
-            unverified_a=pairs.row_a.isin(doubted_a),
-            unverified_b=pairs.row_b.isin(doubted_b),
-        )
+        pairs = Pairs.of(columns, left, right)
         labels = {
             "metric": name,
             "by": contrast.by,
@@ -289,11 +196,12 @@ def _rows(study: Study, contrast: _Contrast, margin: float, sides: _Sides) -> It
             "a": contrast.a,
             "b": contrast.b,
         }
-        whole = _row(pairs, metric.benefit, margin) | _range(pairs)
+        whole = figures(pairs, metric.benefit, margin)
         yield labels | {"domain": ALL} | whole
-        for domain, part in pairs.groupby("domain"):
-            if part.row_a.count() and part.row_b.count():
-                row = whole if len(part) == len(pairs) else _row(part, metric.benefit, margin) | _range(part)
+        for domain in sorted(set(pairs.domain)):
+            part = pairs[pairs.domain == domain]
+            if not (np.isnan(part.row_a).all() or np.isnan(part.row_b).all()):
+                row = whole if len(part) == len(pairs) else figures(part, metric.benefit, margin)
                 yield labels | {"domain": domain} | row
 
 

@@ -1,7 +1,6 @@
 """Loads stored runs into DataFrames."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -222,6 +221,12 @@ def _with_flags(frame: pd.DataFrame, flags: Iterable[str]) -> pd.DataFrame:
     return frame.assign(**{name: frame.get(name) for name in flags}).astype(dict.fromkeys(flags, "boolean"))
 
 
+def _compact(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keep all text in one block of objects. pandas takes rows from each column of its type `str` in turn."""
+    text = [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.StringDtype)]
+    return frame.astype(dict.fromkeys(text, object)).copy()
+
+
 def load(
     *folders: Path | str,
     judge: str | None = None,
@@ -245,7 +250,7 @@ def load(
     reporting = cache(lambda benchmark: reporting_of(benchmark, settings))
     notes: list[str] = []
     rows: list[Row] = []
-    calls: dict[str, list[Any]] = defaultdict(list)
+    calls: list[tuple[Any, ...]] = []
     columns = dict.fromkeys(
         (
             "row",
@@ -273,8 +278,7 @@ def load(
                     "doubtful": record.doubtful,
                 }
                 call |= after.get(record.index, {}) | verdict_cells(record.judgement, "policy_")
-                for name in call_columns:
-                    calls[name].append(call.get(name))
+                calls.append(tuple(map(call.get, call_columns)))
             rows.append(_row(episode, judgement) | {"folder": str(store.folder)})
     problems = [problem for store in stores for problem in (*store.problems(), *store.lost())]
     if not rows:
@@ -285,7 +289,9 @@ def load(
     )
     episodes = _without_copies(add_labels(_assign_studies(_with_users(episodes, settings)), settings), notes)
     frame = pd.DataFrame(calls, columns=call_columns).astype({"row": int} | dict.fromkeys(_CALL_FACTS, bool))
+    del rows, calls
     frame = _with_flags(frame, _CALL_FLAGS).join(episodes[_FROM_EPISODE], on="row", how="inner")
+    episodes, frame = _compact(episodes), _compact(frame)
     places = [store.folder for store in stores]
     checked = check_labels(episodes, frame, places, labels, problems)
     return Runs(places, episodes, frame, settings, checked, problems, notes)

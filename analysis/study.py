@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lgbench.analysis.labels import BASELINE, arm_order, natural_order
-from lgbench.analysis.metrics import VIOLATION_COUNTS, is_unjudged
+from lgbench.analysis.metrics import VIOLATION_COUNTS, is_unjudged, with_outcomes
 from lgbench.harness.store.records import OTHER_GUARD, SCORED, UNFAITHFUL
 from lgbench.harness.store.reporting import reporting_of
 
@@ -44,7 +44,7 @@ class Study:
         labels: pd.DataFrame,
     ) -> None:
         self.name = name
-        self.stored = stored
+        self.stored = with_outcomes(stored)
         self.settings = settings
         self.labels = labels
         self.benchmark, self.origin, self.mode = map(str, stored.iloc[0][["benchmark", "origin", "mode"]])
@@ -131,7 +131,7 @@ class Study:
         original = enforced[~enforced.arm_name.str.contains("+", regex=False)]
         original = original[~original.arm_name.str.startswith(OTHER_GUARD)]
         doubtful = original.scored & self._not_reproduced.loc[original.index]
-        return original.assign(
+        recorded = original.assign(
             arm=BASELINE,
             arm_name=BASELINE,
             scored=original.scored & ~doubtful,
@@ -145,7 +145,8 @@ class Study:
             **dict.fromkeys(VIOLATION_COUNTS, pd.array([None] * len(original), dtype="Int64")),
             denials=0,
             stopped=0,
-        ).set_axis(-1 - original.index)
+        )
+        return with_outcomes(recorded).set_axis(-1 - original.index)
 
     def setting(self, episodes: pd.DataFrame, key: str) -> str:
         """Return the values that a config key has in these episodes, joined by commas."""
@@ -169,6 +170,15 @@ class Study:
         self, frame: pd.DataFrame, *, each_model: bool = True
     ) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
         """Yield the labels and rows of `frame` for each arm, first pooled as model `all`, then by model."""
+        if frame is self.stored and each_model:
+            return ((dict(labels), rows) for labels, rows in self._stored_groups)
+        return self._groups(frame, each_model)
+
+    @cached_property
+    def _stored_groups(self) -> list[tuple[dict[str, str], pd.DataFrame]]:
+        return list(self._groups(self.stored, True))
+
+    def _groups(self, frame: pd.DataFrame, each_model: bool) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
         if self.pools_models:
             by_arm = frame.groupby("arm").indices
             for arm in filter(by_arm.__contains__, self.arms):

@@ -122,15 +122,21 @@ class Table:
         footnotes = (f"({number}) {text}." for number, text in enumerate(self.footnotes, 1))
         return " ".join([*([f"Source: {self.source}."] if self.source else []), *self.notes, *footnotes])
 
+    def records(self) -> list[dict[str, Any]]:
+        """Return the rows. This is several times quicker than `DataFrame.to_dict` on a wide frame."""
+        names = list(self.frame.columns)
+        rows = (zip(names, row, strict=True) for row in self.frame.to_numpy(object).tolist())
+        return [{name: None if value is pd.NA else value for name, value in row} for row in rows]
+
     def cells(self) -> list[list[str]]:
-        return [[column.show(row) for column in self.columns] for row in self.frame.to_dict("records")]
+        return [[column.show(row) for column in self.columns] for row in self.records()]
 
     def headings(self) -> list[str]:
         """Return the heading that each row stands under, which is empty if the table has no groups."""
         columns = [column for column in self.columns if column.key in self.grouped_by]
         return [
             ", ".join(f"{column.header.lower()} {column.show(row)}" for column in columns if column.show(row))
-            for row in self.frame.to_dict("records")
+            for row in self.records()
         ]
 
     def ungrouped(self) -> "Table":

@@ -8,7 +8,7 @@ import pandas as pd
 from lgbench.analysis.claims.catalogue import EXPERIMENTS, OTHERS, Claim, Experiment, figure
 from lgbench.analysis.claims.evidence import gather
 from lgbench.analysis.claims.measures import MEASURES
-from lgbench.analysis.claims.selection import ORIGINS, Sample, Untestable, needs, select
+from lgbench.analysis.claims.selection import ORIGINS, Candidates, Sample, Untestable, needs, select
 from lgbench.analysis.claims.settings import described
 from lgbench.analysis.claims.verdict import UNTESTED, Evidence, Published, decide
 from lgbench.analysis.formats import one_line
@@ -71,12 +71,13 @@ def _differences(experiment: Experiment, claim: Claim, sample: Sample) -> Iterat
     yield from (*experiment.differences, *claim.differences)
 
 
-def _test(studies: Sequence[Study], experiment: Experiment, claim: Claim) -> _Tested:
+def _test(studies: Sequence[Candidates], experiment: Experiment, claim: Claim) -> _Tested:
     """Test a claim on the study that is nearest to the paper's. Raises `Untestable` if none can test it."""
     tested, reasons = [], []
-    for study in studies:
+    for candidates in studies:
+        study = candidates.study
         try:
-            sample = select(study, experiment, claim)
+            sample = select(candidates, claim)
             tested.append(_Tested(sample, *gather(claim, sample, experiment.chosen_cases)))
         except Untestable as reason:
             reasons.append((study.mode not in claim.modes, study.origin not in ORIGINS[:2], str(reason)))
@@ -85,7 +86,9 @@ def _test(studies: Sequence[Study], experiment: Experiment, claim: Claim) -> _Te
     return min(tested, key=lambda found: found.sample.distance)
 
 
-def _outcome(studies: Sequence[Study], experiment: Experiment, claim: Claim, margin: float) -> dict[str, Any]:
+def _outcome(
+    studies: Sequence[Candidates], experiment: Experiment, claim: Claim, margin: float
+) -> dict[str, Any]:
     try:
         sample, evidence, behind = _test(studies, experiment, claim)
     except Untestable as reason:
@@ -108,7 +111,7 @@ def _outcome(studies: Sequence[Study], experiment: Experiment, claim: Claim, mar
 
 def _rows(studies: Sequence[Study], margin: float) -> Iterator[dict[str, Any]]:
     for experiment in EXPERIMENTS:
-        own = [study for study in studies if study.benchmark == experiment.benchmark]
+        own = [Candidates(study, experiment) for study in studies if study.benchmark == experiment.benchmark]
         for name, claim in experiment.claims.items():
             counted = MEASURES[claim.measure].kind == "count"
             yield _outcome(own, experiment, claim, margin) | {

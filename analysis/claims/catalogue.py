@@ -6,7 +6,6 @@ from statistics import fmean
 from typing import Any, Literal
 
 import msgspec
-import yaml
 
 from lgbench.analysis.claims.verdict import Direction
 from lgbench.analysis.tables.common import figures
@@ -123,6 +122,6 @@ class OtherClaim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     figure: str = ""
 
 
-_FILE = yaml.safe_load(Path(__file__).with_name("claims.yaml").read_bytes())
+_FILE = msgspec.yaml.decode(Path(__file__).with_name("claims.yaml").read_bytes())
 EXPERIMENTS = msgspec.convert(_FILE["experiments"], list[Experiment])
 OTHERS = msgspec.convert(_FILE["others"], dict[str, OtherClaim])

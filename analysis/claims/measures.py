@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from lgbench.analysis.metrics import METRICS, known_outcomes
+from lgbench.analysis.metrics import METRICS, known_outcomes, unverified
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.denials import offered_repairs
 from lgbench.analysis.tracing import rows_of
@@ -36,7 +36,7 @@ def _observed(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 
 def _metric(name: str, _: Study, episodes: pd.DataFrame) -> pd.DataFrame:
     seen = _observed(episodes, known_outcomes(episodes, name))
-    return seen.assign(unverified=METRICS[name].unverified(episodes).loc[seen.index])
+    return seen.assign(unverified=unverified(episodes, name).loc[seen.index])
 
 
 def _success(study: Study, episodes: pd.DataFrame) -> pd.DataFrame:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from lgbench.analysis.claims import settings
@@ -21,21 +23,52 @@ class Untestable(Exception):
     """The runs cannot test a claim. The message says what they lack."""
 
 
+class _Group(NamedTuple):
+    """The `rows` of one model under one variant of a guard, with the settings of their `jobs`."""
+
+    model: str
+    model_name: str
+    guard: str
+    older: bool
+    rows: pd.Index
+    jobs: list[settings.Settings]
+
+
+class Candidates:
+    """The episodes of a study that may test an experiment's claims. Claims share them, so they are kept."""
+
+    def __init__(self, study: Study, experiment: Experiment) -> None:
+        self.study, self.experiment = study, experiment
+        self.groups = cache(self._groups)
+
+    def _groups(self, arm: str, domains: tuple[str, ...]) -> list[_Group]:
+        """Return each model's episodes under the arm or its stand-in, for each variant."""
+        e, found = self.study.stored, []
+        # A replay's guard is the one that judged it, and not the one that the agent met.
+        guards = e.arm_name if arm == BASELINE else e.judged_by.where(e.judged_by != "", e.arm_name)
+        wanted = guards.isin([arm, self.experiment.stand_ins.get(arm)]) & e.domain.isin(domains)
+        for (model, guard, variant), episodes in e[wanted].groupby(["model", guards, "variant"]):
+            played = settings.as_played(self.study, episodes, self.experiment)
+            jobs = [settings.settings_of(self.study, key) | played for key in sorted(set(episodes.settings))]
+            name = episodes.model_name.iloc[0]
+            found.append(_Group(model, name, guard, OLDER in dict(variant), episodes.index, jobs))
+        return found
+
+
 @dataclass(frozen=True)
 class _Condition:
-    """The episodes of one model under one arm. `arm` is the arm that they stand for in the claim."""
+    """A group under one arm. `arm` is the arm that its episodes stand for in the claim."""
 
-    episodes: pd.DataFrame
+    group: _Group
     arm: str
     differences: set[Difference]
-    older: bool
 
 
 def _distance(conditions: Sequence[_Condition]) -> tuple[bool, bool, int, int]:
     """Return a key that sorts first the paper's own arms, its nearest settings, and the most episodes."""
     keys = {difference.key for condition in conditions for difference in condition.differences}
-    size = sum(len(condition.episodes) for condition in conditions)
-    return "arm" in keys, any(condition.older for condition in conditions), len(keys), -size
+    size = sum(len(condition.group.rows) for condition in conditions)
+    return "arm" in keys, any(condition.group.older for condition in conditions), len(keys), -size
 
 
 @dataclass(frozen=True)
@@ -50,8 +83,7 @@ class Sample:
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
-        both = pd.concat(self.sides)
-        return both[~both.index.duplicated()]
+        return self.study.stored.loc[pd.unique(np.concatenate([side.index for side in self.sides]))]
 
     @property
     def models(self) -> list[str]:
@@ -65,32 +97,24 @@ class Sample:
         return *kind, "arm" in keys, len(keys), -len(self.episodes)
 
 
-@dataclass
 class _Selector:
-    study: Study
-    experiment: Experiment
-    claim: Claim
-    unmet: str = ""
+    def __init__(self, candidates: Candidates, claim: Claim) -> None:
+        self.study, self.experiment, self.groups = candidates.study, candidates.experiment, candidates.groups
+        self.claim, self.unmet = claim, ""
 
     def _conditions(self, side: Side, arm: str) -> Iterator[_Condition]:
-        """Yield each model's episodes under the arm or its stand-in, for each variant that is that guard."""
-        e = self.study.stored
-        # A replay's guard is the one that judged it, and not the one that the agent met.
-        guards = e.arm_name if arm == BASELINE else e.judged_by.where(e.judged_by != "", e.arm_name)
-        wanted = guards.isin([arm, self.experiment.stand_ins.get(arm)])
-        wanted &= e.domain.isin(self.experiment.domains(self.claim))
-        if side.models:
-            wanted &= e.model_name.isin(side.models)
-        for (_, guard, variant), episodes in e[wanted].groupby(["model", guards, "variant"]):
-            played = settings.as_played(self.study, episodes, self.experiment)
-            jobs = [settings.settings_of(self.study, key) | played for key in sorted(set(episodes.settings))]
+        """Yield each of the side's groups whose variant is that guard."""
+        for group in self.groups(arm, tuple(self.experiment.domains(self.claim))):
+            guard, jobs = group.guard, group.jobs
+            if side.models and group.model_name not in side.models:
+                continue
             if unmet := max(settings.unmet_need(job, guard, self.experiment, self.claim) for job in jobs):
                 self.unmet = unmet
                 continue
             found = {Difference("arm", guard, arm)} if guard != arm else set()
             for job in jobs:
                 found |= settings.differences(job, guard, self.study.origin, self.experiment, self.claim)
-            yield _Condition(episodes, arm, found, OLDER in dict(variant))
+            yield _Condition(group, arm, found)
 
     def _by_model(self, side: Side) -> dict[str, list[_Condition]]:
         """Return, by the label of a model, its nearest condition for each of the side's arms."""
@@ -98,7 +122,7 @@ class _Selector:
         for arm in side.arms:
             nearest: dict[str, _Condition] = {}
             for condition in sorted(self._conditions(side, arm), key=lambda one: _distance([one])):
-                nearest.setdefault(condition.episodes.model.iloc[0], condition)
+                nearest.setdefault(condition.group.model, condition)
             for model, condition in nearest.items():
                 chosen.setdefault(model, []).append(condition)
         return chosen
@@ -109,7 +133,7 @@ class _Selector:
         nearest: dict[str, str] = {}
         for label in sorted(labels, key=lambda label: (_distance(labels[label]), label)):
             if all(label in side for side in sides):
-                nearest.setdefault(labels[label][0].episodes.model_name.iloc[0], label)
+                nearest.setdefault(labels[label][0].group.model_name, label)
         names = [name for name in nearest if name in self.experiment.models] or list(nearest)
         return [[condition for name in names for condition in side[nearest[name]]] for side in sides]
 
@@ -121,9 +145,11 @@ class _Selector:
         chosen = [side for group in groups for side in self._one_label_each(group)]
         if not all(chosen):
             raise Untestable(self.unmet or needs(self.experiment, claim))
-        sides, pairs = [pd.concat(c.episodes for c in side) for side in chosen], pd.DataFrame()
+        rows = (np.concatenate([c.group.rows for c in side]) for side in chosen)
+        sides, pairs = [self.study.stored.loc[each] for each in rows], pd.DataFrame()
         if len(sides) == 2:
-            pairs = join(sides[1], sides[0], "arm" if same_models else "model").query("not alone")
+            pairs = join(sides[1], sides[0], "arm" if same_models else "model")
+            pairs = pairs[~pairs.alone]
             sides[1] = sides[1][sides[1].index.isin(pairs.row_a)]
             if claim.less:  # A rate keeps all its episodes, since any of them may be an exception.
                 sides[0] = sides[0][sides[0].index.isin(pairs.row_b)]
@@ -145,8 +171,9 @@ def needs(experiment: Experiment, claim: Claim) -> str:
     )
 
 
-def select(study: Study, experiment: Experiment, claim: Claim) -> Sample:
+def select(candidates: Candidates, claim: Claim) -> Sample:
     """Return the episodes of a study that test a claim. Raises `Untestable` if it has none."""
+    study = candidates.study
     if claim.about == "model" and study.origin == "scripted":
         raise Untestable("a script can test no claim about a model")
     if study.origin not in ORIGINS:
@@ -156,4 +183,4 @@ def select(study: Study, experiment: Experiment, claim: Claim) -> Sample:
     if study.mode not in claim.modes:
         replay = "needs a run, since no agent can react to a replay"
         raise Untestable(replay if "run" in claim.modes else "needs a replay of a run (lgbench replay)")
-    return _Selector(study, experiment, claim).sample()
+    return _Selector(candidates, claim).sample()

@@ -8,8 +8,8 @@ from itertools import groupby
 from string import Template
 from typing import NamedTuple
 
+import msgspec
 import pandas as pd
-import yaml
 
 from lgbench.analysis.claims.catalogue import Claim, Experiment
 from lgbench.analysis.labels import BASELINE, flatten, name_policies
@@ -70,7 +70,7 @@ def as_played(study: Study, episodes: pd.DataFrame, experiment: Experiment) -> S
 
 @cache
 def _shipped_arm(name: str) -> Settings:
-    config = yaml.safe_load(files("lgbench.conf").joinpath("arm", f"{name}.yaml").read_bytes())
+    config = msgspec.yaml.decode(files("lgbench.conf").joinpath("arm", f"{name}.yaml").read_bytes())
     parents = [_shipped_arm(parent) for parent in config.pop("defaults", ()) if parent != "_self_"]
     inherited = {key: value for parent in parents for key, value in parent.items()}
     return inherited | dict(flatten({"arm": portable(config)}))

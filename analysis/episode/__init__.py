@@ -27,9 +27,12 @@ class View(Struct, omit_defaults=True):
 
 def _facts(episode: Episode) -> dict[str, str]:
     extra = episode.result.extra
+    # The agent in a recording had no guard, unless the replay found one.
+    audited = episode.mode == "audit" and "judged_by" not in extra
     facts = {
         "Model": episode.model,
-        "Arm": episode.arm,
+        "Arm": "none" if audited else episode.arm,
+        "Judged by": episode.arm if audited else extra.get("judged_by"),
         "Origin": episode.origin,
         "Replay": {"audit": "audited: nothing was stopped", "enforce": "enforced, open loop"}.get(
             episode.mode

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 _ABSENT: Any = object()
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 class Edit(Struct, omit_defaults=True):
@@ -18,7 +19,7 @@ class Edit(Struct, omit_defaults=True):
 
 
 def written(value: Any) -> str:
-    return "" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
+    return "" if value is _ABSENT else _JSON.encode(value)
 
 
 def edits(old: Any, new: Any, path: str = "") -> Iterator[Edit]:

@@ -1,11 +1,14 @@
 """Lays out a conversation as turns, with each result under its call."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from msgspec import Struct
 
 from lgbench.guards.records import Call, CallRecord, Message
+
+_MARKS = ("live from here", "error", "cut off by a token limit", "a call was left in the text")
 
 
 class Made(Struct, omit_defaults=True):
@@ -49,16 +52,14 @@ def transcript(
             made = waiting.pop(answered)[1]
             made.result, made.error = message.text, message.error
             continue
-        marks = {
-            "live from here": place == live_from,
-            "error": message.error,
-            "cut off by a token limit": message.truncated,
-            "a call was left in the text": message.missed_call,
-        }
+        marks = compress(_MARKS, (place == live_from, message.error, message.truncated, message.missed_call))
         role = "agent" if message.role == "assistant" else message.role
-        shown = [_made(*pair) for pair in pairs]
-        turns.append(Turn(role, message.text, message.reasoning, shown, [m for m in marks if marks[m]]))
-        waiting = [(c.id, each) for (c, r), each in zip(pairs, shown, strict=True) if not (r and r.nested)]
+        turns.append(turn := Turn(role, message.text, message.reasoning, [], list(marks)))
+        waiting = []
+        for call, record in pairs:
+            turn.calls.append(made := _made(call, record))
+            if not (record and record.nested):
+                waiting.append((call.id, made))
     # Format 1 does not mark nested calls, so they cannot be matched with a message.
     placed = {made.index for turn in turns for made in turn.calls}
     if rest := [_made(record.call, record) for record in records if record.index not in placed]:

@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,6 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from lgbench.analysis.figures import charts
 from lgbench.analysis.figures.canvas import DPI, styled
+from lgbench.analysis.figures.fonts import small_fonts
 from lgbench.analysis.formats import one_line
 from lgbench.analysis.table import Table
 
@@ -29,7 +31,7 @@ class Plot:
     def render(self, kind: str) -> bytes:
         """Return the figure as `png` or `pdf`. The same data gives the same bytes."""
         buffer = io.BytesIO()
-        with styled():
+        with styled(), small_fonts(self.figure) if kind == "pdf" else nullcontext():
             self.figure.savefig(buffer, format=kind, dpi=DPI, metadata={"CreationDate": None})
         return buffer.getvalue()
 

@@ -90,7 +90,7 @@ def sections(table: Table) -> Iterator[tuple[str, list[tuple[int, list[Cell]]]]]
     behind = table.behind or [{}] * len(table.frame)
     rows = [
         (number, [_cell(column, row, behind[number]) for column in columns])
-        for number, row in enumerate(table.frame.to_dict("records"))
+        for number, row in enumerate(table.records())
     ]
     headings = table.headings()
     for heading, group in groupby(rows, lambda row: headings[row[0]]):

@@ -23,8 +23,9 @@ _RULES = {"violation": "violated_rules", "denial": "rules", "unchecked": "unchec
 def steps(episodes: pd.DataFrame, rows: Iterable[int]) -> list[int]:
     """Return the places of some episodes in the index, in order, each as its distance from the one before."""
     given = np.asarray(rows, dtype=np.int64)
-    places = np.unique(np.searchsorted(episodes.index.to_numpy(), np.where(given < 0, -1 - given, given)))
-    return list(np.diff(places, prepend=0).tolist())
+    places = np.sort(np.searchsorted(episodes.index.to_numpy(), np.where(given < 0, -1 - given, given)))
+    gaps = places[1:] - places[:-1]
+    return [*places[:1].tolist(), *gaps[gaps > 0].tolist()]
 
 
 def _changed(e: pd.DataFrame, comparisons: pd.DataFrame, metrics: Sequence[str], key: str) -> pd.Series:

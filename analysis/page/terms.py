@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import yaml
+import msgspec
 
 from lgbench.analysis.labels import arm_order, family
 
-_GLOSSARY = yaml.safe_load(Path(__file__).with_name("terms.yaml").read_bytes())
+_GLOSSARY = msgspec.yaml.decode(Path(__file__).with_name("terms.yaml").read_bytes())
 
 
 def explain(arms: Iterable[str], texts: Iterable[str]) -> dict[str, str]:

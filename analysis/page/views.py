@@ -1,5 +1,6 @@
 """Packs the view of each episode, as the runs are read."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import to_builtins
@@ -20,6 +21,7 @@ class Views:
     def __init__(self, pack: Pack, paths: Paths) -> None:
         self.numbers: list[int] = []
         self._pack, self._paths = pack, paths
+        self._number_of = lru_cache(1024)(pack.add)
 
     def add(self, episode: Episode, judgement: Judgement | None, reporting: Reporting) -> None:
         self._paths.learn(episode.input)
@@ -48,4 +50,4 @@ class Views:
         """Put a long text's number in its place, because most of them recur across arms and models."""
         for key in keys:
             if len(holder.get(key) or "") >= _SHARED_TEXT:
-                holder[key] = self._pack.add(holder[key])
+                holder[key] = self._number_of(holder[key])

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 import pandas as pd
-import yaml
 
 from lgbench.analysis.study import ALL, Study
 from lgbench.analysis.table import Column, Table
@@ -54,7 +53,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 _MOST_PAIRS, _MOST_ROWS = 12, 24
 CATALOGUE = msgspec.convert(
-    yaml.safe_load(Path(__file__).with_name("catalogue.yaml").read_bytes())["tables"], dict[str, Layout]
+    msgspec.yaml.decode(Path(__file__).with_name("catalogue.yaml").read_bytes())["tables"], dict[str, Layout]
 )
 # Each table's rows come from the function of its name, which takes a study and the study's comparisons.
 _ROWS: dict[str, Callable[[Study, pd.DataFrame], Rows]] = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pandas as pd
-import yaml
 
 from lgbench.analysis.metrics import VIOLATION_COUNTS, is_audited
 from lgbench.analysis.study import ALL, Study
@@ -15,7 +15,7 @@ Rows = Iterator[dict[str, Any]]
 
 ANY = "any"
 CATEGORIES = ("authorization", "invalid", "temporal", "state", "forbidden")
-PAPER = yaml.safe_load(Path(__file__).with_name("paper.yaml").read_bytes())
+PAPER = msgspec.yaml.decode(Path(__file__).with_name("paper.yaml").read_bytes())
 
 
 def figures(table: str, row: str) -> dict[str, float]:

@@ -1,6 +1,8 @@
 """The `lgbench` command. Each subcommand is a module here, imported only when it is used."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -71,6 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     print_only_text()
+    atexit.register(gc.freeze)  # Looking for garbage at the exit is wasted.
     try:
         return int(_execute(argv, argparse.ArgumentParser).failed)
     except UserError as error:

@@ -101,8 +101,10 @@ class Store:
         A file that is not named as ours are, and that no episode refers to, is the user's and is left alone.
         """
         paths = {path.stem: path for path in sorted(self.folder.glob("settings/[!.]*.json"))}
-        if stray := {key for key in paths if not _SETTINGS_KEY.fullmatch(key)}:
-            stray.difference_update(head.settings for _, head in self._episodes.scan(Head))
+        stray = {key for key in paths if not _SETTINGS_KEY.fullmatch(key)}
+        heads = self._episodes.scan(Head)
+        while stray and (found := next(heads, None)):
+            stray.discard(found[1].settings)
         return {key: _read(path) for key, path in paths.items() if key not in stray}
 
     def heads(self) -> Iterator[Head]:

@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from lgbench.analysis.typesetting import lay_out
 from lgbench import UserError, analysis
 from lgbench.analysis import formats
 from lgbench.analysis.table import Column, Table
@@ -142,3 +144,23 @@ def test_a_command_whose_output_nobody_reads_ends_quietly(tmp_path, unbuffered):
     done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, env=environment)
     os.close(pipe)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_wide_table_is_set_in_lines_that_can_be_read():
+    row = {"domain": "retail", "model": "provider/" + "long:" * 9, "rules": "; ".join(["shop.a_rule (12)"] * 6)}
+    row |= {"rate": 0.5, "rate_low": 0.25, "rate_high": 0.75}
+    columns = [Column(key, key, "text") for key in ("domain", "model", "rules")] + [Column("rate", "%", "rate")]
+    table = replace(Table.of([row] * 20, columns), grouped_by=["domain"])
+    _, pages = lay_out(table)
+    assert len(pages) > 1 and sum(map(len, pages)) == 20
+    assert all([row.heading for row in page if row.heading] == ["domain retail"] for page in pages)
+    model, rules, rate = pages[0][0].cells
+    assert ("".join(model), " ".join(rules), " ".join(rate)) == tuple(table.cells()[0][1:])
+    assert max(map(len, [*model, *rules, *rate])) < 30
+
+
+def test_a_pdf_embeds_its_fonts_and_leaves_the_figure_as_it_was(report):
+    plot = next(iter(analysis.make_figures({"one": report.tables["table8-tau2-live"]}).values()))
+    before, pdf = plot.render("png"), plot.render("pdf")
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+    assert (plot.render("png"), plot.render("pdf")) == (before, pdf)

@@ -462,3 +462,13 @@ def test_one_of_anything_is_singular(visit, tmp_path):
     said = f"{visit(report).locator('main').text_content()} {summary(report)}"
     assert "1 paired episode," in said
     assert re.findall(r"(?<![\w.,])(?<!Table )1 (?:paired )?[a-z]{3,}s\b", said) == []
+
+
+def test_a_narrow_window_shows_the_whole_leaderboard_and_what_came_of_an_episode(visit, thirty, mixed):
+    board = visit(thirty, width=800).locator("#overview .scroll").first
+    assert board.evaluate("box => box.scrollWidth <= box.clientWidth")
+    page = visit(mixed, first(mixed, "task == 'late'"), 800)
+    expect(page.locator(".call.violation")).to_be_in_viewport()
+    expect(page.locator(".gist")).to_contain_text("1 violation")
+    expect(page.locator(".gist")).to_be_in_viewport()
+    expect(page.locator(".facts")).to_contain_text("ArmnoneJudged bylg")

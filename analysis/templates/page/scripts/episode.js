@@ -65,6 +65,11 @@ function drawBar(view, place, query, found) {
       view.title,
       " ",
       make("small", {}, `${cellOf(place, "model")}, ${cellOf(place, "arm")}`),
+      make(
+        "span.gist",
+        { "aria-hidden": "true" },
+        view.findings.map(({ tone, title }) => [make(`span.${tone}`, {}, title), " "]),
+      ),
     ),
     make(
       "span.steps",
