@@ -16,8 +16,8 @@ import rich.box
 import rich.console
 import rich.table
 
-from lgbench.analysis.typesetting import lay_out
 from lgbench.analysis.table import Table
+from lgbench.analysis.typesetting import lay_out
 from lgbench.harness.store.tables import cell
 
 TEMPLATES = Path(__file__).with_name("templates")

@@ -1,13 +1,14 @@
 """Lays out a table for LaTeX, which would otherwise have to shrink a wide one until nobody could read it."""
 
 import re
-from itertools import chain
+from functools import reduce
 from typing import NamedTuple
 
 from lgbench.analysis.table import Table
 
-# What a page of the class `article` holds at full size, in characters and in lines, with room for the notes.
-_LINE, _PAGE = 70, 32
+# What a page of the class `article` holds at full size: characters in a row and in a note, and lines.
+_LINE, _NOTE_LINE, _PAGE = 84, 90, 43
+_FEWEST_LINES = 10
 _LONGEST_TEXT, _LONGEST_HEADER = 26, 9
 
 Cell = list[str]
@@ -36,8 +37,20 @@ def _stacked(text: str, kind: str) -> Cell:
     return re.split(r" (?=[\[(])|(?<=;) ", text)
 
 
-def _width(rows: list[list[Cell]]) -> int:
-    return sum(2 + max(map(len, chain(*column))) for column in zip(*rows, strict=True))
+class _Size(NamedTuple):
+    """The `widths` of some rows' columns, in characters, and the number of their `lines`."""
+
+    widths: list[int]
+    lines: float = 0
+
+    def plus(self, row: Row) -> "_Size":
+        widths = [max(width, *map(len, cell)) for width, cell in zip(self.widths, row.cells, strict=True)]
+        return _Size(widths, self.lines + max(map(len, row.cells), default=1) + 1.5 * bool(row.heading))
+
+    @property
+    def shrinkage(self) -> float:
+        """How many times smaller the rows must be set, to fit the width of the page."""
+        return max(1, sum(width + 2 for width in self.widths) / _LINE)
 
 
 def lay_out(table: Table) -> tuple[list[Cell], list[list[Row]]]:
@@ -45,17 +58,19 @@ def lay_out(table: Table) -> tuple[list[Cell], list[list[Row]]]:
     headings, table = table.headings(), table.ungrouped()
     texts, kinds = table.cells(), [column.kind for column in table.columns]
     header, rows = [[column.header] for column in table.columns], [[[text] for text in row] for row in texts]
-    if _width([header, *rows]) > _LINE:
+    empty = _Size([0] * len(kinds))
+    if reduce(_Size.plus, (Row("", cells) for cells in (header, *rows)), empty).shrinkage > 1:
         header = [_wrapped(column.header, _LONGEST_HEADER, r"(?= [^%])") for column in table.columns]
         rows = [list(map(_stacked, row, kinds)) for row in texts]
-    room = _PAGE * max(1, _width([header, *rows]) / _LINE)
+    room = max(_PAGE - len(table.footer) / _NOTE_LINE, _FEWEST_LINES)
     pages: list[list[Row]] = [[]]
-    used, above = 0, ""
+    size = top = empty.plus(Row("", header))
+    above = ""
     for heading, cells in zip(headings, rows, strict=True):
-        height = max(map(len, cells), default=1) + (heading != above)
-        if pages[-1] and used + height > room:
+        size = size.plus(row := Row(heading * (heading != above), cells))
+        if pages[-1] and size.lines / size.shrinkage > room:
+            size = top.plus(row := Row(heading, cells))
             pages.append([])
-            used, above = 0, ""
-        pages[-1].append(Row(heading * (heading != above), cells))
-        used, above = used + height, heading
+        pages[-1].append(row)
+        above = heading
     return header, pages

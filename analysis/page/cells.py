@@ -11,7 +11,7 @@ from lgbench.analysis.answer import Phrase
 from lgbench.analysis.table import Column, Table
 from lgbench.analysis.tracing import Remark, Rows
 
-_LONGEST_NAME = 40
+_LONGEST_NAME = 24
 _RANGE = re.compile(r"(\S+)( to )(\S+)")
 _FRACTION = re.compile(r"\(([\d,]+)(/| to [\d,]+ of )([\d,]*\d)(.*)")
 

@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import argparse
+import atexit
 import gc
 import sys
 from collections.abc import Sequence
@@ -23,8 +24,9 @@ def done(result: object, problems: Sequence[str]) -> Done:
 
 
 def collect_garbage_rarely() -> None:
-    """Speeds up big imports. It affects the whole process, which must be the command's own."""
+    """Speeds up big imports and the exit. It affects the whole process, which must be the command's own."""
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def positive(text: str) -> int:

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lgbench.analysis.typesetting import lay_out
 from lgbench import UserError, analysis
 from lgbench.analysis import formats
 from lgbench.analysis.table import Column, Table
+from lgbench.analysis.typesetting import lay_out
 from lgbench.harness.cli import main
 from tests.analysis.synthetic import REFUND, WRONG_METHOD, episode, save
 from tests.harness.store.test_store import rows
@@ -147,9 +147,15 @@ def test_a_command_whose_output_nobody_reads_ends_quietly(tmp_path, unbuffered):
 
 
 def test_a_wide_table_is_set_in_lines_that_can_be_read():
-    row = {"domain": "retail", "model": "provider/" + "long:" * 9, "rules": "; ".join(["shop.a_rule (12)"] * 6)}
+    row = {
+        "domain": "retail",
+        "model": "provider/" + "long:" * 9,
+        "rules": "; ".join(["shop.a_rule (12)"] * 6),
+    }
     row |= {"rate": 0.5, "rate_low": 0.25, "rate_high": 0.75}
-    columns = [Column(key, key, "text") for key in ("domain", "model", "rules")] + [Column("rate", "%", "rate")]
+    columns = [Column(key, key, "text") for key in ("domain", "model", "rules")] + [
+        Column("rate", "%", "rate")
+    ]
     table = replace(Table.of([row] * 20, columns), grouped_by=["domain"])
     _, pages = lay_out(table)
     assert len(pages) > 1 and sum(map(len, pages)) == 20

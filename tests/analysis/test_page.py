@@ -464,9 +464,12 @@ def test_one_of_anything_is_singular(visit, tmp_path):
     assert re.findall(r"(?<![\w.,])(?<!Table )1 (?:paired )?[a-z]{3,}s\b", said) == []
 
 
-def test_a_narrow_window_shows_the_whole_leaderboard_and_what_came_of_an_episode(visit, thirty, mixed):
+def test_a_narrow_window_shows_the_whole_leaderboard(visit, thirty):
     board = visit(thirty, width=800).locator("#overview .scroll").first
     assert board.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_narrow_window_keeps_in_view_what_came_of_an_episode(visit, mixed):
     page = visit(mixed, first(mixed, "task == 'late'"), 800)
     expect(page.locator(".call.violation")).to_be_in_viewport()
     expect(page.locator(".gist")).to_contain_text("1 violation")
