@@ -474,4 +474,4 @@ def test_a_narrow_window_keeps_in_view_what_came_of_an_episode(visit, mixed):
     expect(page.locator(".call.violation")).to_be_in_viewport()
     expect(page.locator(".gist")).to_contain_text("1 violation")
     expect(page.locator(".gist")).to_be_in_viewport()
-    expect(page.locator(".facts")).to_contain_text("ArmnoneJudged bylg")
+    expect(page.locator("aside .facts")).to_contain_text("ArmnoneJudged bylg")
