@@ -250,7 +250,6 @@ def load(
     reporting = cache(lambda benchmark: reporting_of(benchmark, settings))
     notes: list[str] = []
     rows: list[Row] = []
-    calls: list[tuple[Any, ...]] = []
     columns = dict.fromkeys(
         (
             "row",
@@ -265,11 +264,13 @@ def load(
         )
     )
     call_columns = [name for name in columns if name not in _FROM_EPISODE]
+    calls: dict[str, list[Any]] = {name: [] for name in call_columns}
     for store, judgements in zip(stores, _choose_judge(stores, judge, notes), strict=True):
         for episode in store.episodes():
             judgement = judgements.get(episode.id)
             visit(settle(episode, judgement), judgement, reporting(episode.benchmark))
             after = after_denials(episode, reporting(episode.benchmark))
+            own = []
             for record, call in zip(episode.calls, call_rows(episode), strict=True):
                 call |= {
                     "row": len(rows),
@@ -278,7 +279,9 @@ def load(
                     "doubtful": record.doubtful,
                 }
                 call |= after.get(record.index, {}) | verdict_cells(record.judgement, "policy_")
-                calls.append(tuple(map(call.get, call_columns)))
+                own.append(map(call.get, call_columns))
+            for column, values in zip(calls.values(), zip(*own, strict=True), strict=False):
+                column += values
             rows.append(_row(episode, judgement) | {"folder": str(store.folder)})
     problems = [problem for store in stores for problem in (*store.problems(), *store.lost())]
     if not rows:
@@ -287,9 +290,12 @@ def load(
     episodes = _with_flags(pd.DataFrame(rows), _EPISODE_FLAGS).astype(
         dict.fromkeys(VIOLATION_COUNTS, "Int64")
     )
+    del rows
     episodes = _without_copies(add_labels(_assign_studies(_with_users(episodes, settings)), settings), notes)
-    frame = pd.DataFrame(calls, columns=call_columns).astype({"row": int} | dict.fromkeys(_CALL_FACTS, bool))
-    del rows, calls
+    frame = pd.DataFrame(calls, dtype=None if calls["row"] else object).astype(
+        {"row": int} | dict.fromkeys(_CALL_FACTS, bool)
+    )
+    del calls
     frame = _with_flags(frame, _CALL_FLAGS).join(episodes[_FROM_EPISODE], on="row", how="inner")
     episodes, frame = _compact(episodes), _compact(frame)
     places = [store.folder for store in stores]
