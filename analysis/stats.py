@@ -1,17 +1,17 @@
 """Tests and intervals for yes/no outcomes. The unit is the task, because its trials are correlated.
 
-Every function takes one entry for each task. Intervals are two-sided, at 95%. The distributions come from
-`scipy.special`, since `scipy.stats` takes longer to import than a small report takes to compute.
+Every function takes one entry for each task. Intervals are two-sided, at 95%.
 """
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
+from scipy import stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.proportion import proportion_confint
 
 ALPHA = 0.05
 POWER = 0.8
@@ -19,7 +19,7 @@ RESAMPLES = 9999
 
 Counts = NDArray[np.int64]
 
-_Z = float(-special.ndtri(ALPHA / 2))
+_Z = float(stats.norm.isf(ALPHA / 2))
 
 
 class Estimate(NamedTuple):
@@ -29,11 +29,6 @@ class Estimate(NamedTuple):
 
 
 UNKNOWN = Estimate(math.nan, math.nan, math.nan)
-
-
-def _t(degrees: int) -> float:
-    """Return Student's critical value."""
-    return float(-special.stdtrit(degrees, ALPHA / 2))
 
 
 def rate(hits: Counts, sizes: Counts) -> Estimate:
@@ -50,18 +45,10 @@ def rate(hits: Counts, sizes: Counts) -> Estimate:
             # Add one task with only the rarer outcome, because the sample may have missed such a task.
             spread = np.sum((hits - value * sizes) ** 2) + (max(value, 1 - value) * total / tasks) ** 2
             variance = spread * tasks / (tasks - 1) / total**2
-            loss = (_t(total - 1) / _t(tasks - 1)) ** 2
+            loss = (stats.t.isf(ALPHA / 2, total - 1) / stats.t.isf(ALPHA / 2, tasks - 1)) ** 2
             effective = max(effective, min(total, value * (1 - value) / variance * loss))
-    yes = value * effective
-    low = special.betaincinv(yes, effective - yes + 1, ALPHA / 2)
-    high = special.betainccinv(yes + 1, effective - yes, ALPHA / 2)
+    low, high = proportion_confint(value * effective, effective, ALPHA, method="beta")
     return Estimate(value, float(low) if value > 0 else 0.0, float(high) if value < 1 else 1.0)
-
-
-def _coin_tosses(count: int) -> list[float]:
-    """Return the chance of each number of heads."""
-    ways = accumulate(range(count), lambda ways, heads: ways * (count - heads) // (heads + 1), initial=1)
-    return [each / (1 << count) for each in ways]
 
 
 def paired_p(gains: Counts) -> float:
@@ -71,12 +58,11 @@ def paired_p(gains: Counts) -> float:
     positive. With gains of at most one that is McNemar's exact test.
     """
     if np.abs(gains).max(initial=0) <= 1:
-        fewer, more = sorted((np.sum(gains < 0), np.sum(gains > 0)))
-        return min(1.0, 2 * float(special.betaincc(fewer + 1, more, 0.5))) if more else 1.0
+        return float(mcnemar([[0, np.sum(gains < 0)], [np.sum(gains > 0), 0]], exact=True).pvalue)
     mass = np.ones(1)
     for size, tasks in zip(*np.unique(np.abs(gains[gains != 0]), return_counts=True), strict=True):
         spaced = np.zeros(size * tasks + 1)
-        spaced[::size] = _coin_tosses(int(tasks))
+        spaced[::size] = stats.binom.pmf(np.arange(tasks + 1), tasks, 0.5)
         mass = np.convolve(mass, spaced)
     rarer = min(gains[gains > 0].sum(), -gains[gains < 0].sum())
     return min(1.0, 2 * float(mass[: rarer + 1].sum()))
@@ -103,7 +89,7 @@ def paired_difference(gains: Counts, sizes: Counts) -> Estimate:
     kinds, counts = np.unique(padded, axis=0, return_counts=True)
     draws = np.random.default_rng(0).multinomial(tasks, counts / tasks, RESAMPLES)
     gained, paired = np.einsum("dk,kc->cd", draws, kinds)
-    tail = special.ndtr(-math.sqrt(tasks / (tasks - 1)) * _t(tasks - 1))
+    tail = stats.norm.sf(math.sqrt(tasks / (tasks - 1)) * stats.t.isf(ALPHA / 2, tasks - 1))
     low, high = np.quantile(gained / paired, [tail, 1 - tail])
     return Estimate(value, float(low), float(high))
 
@@ -134,7 +120,7 @@ def detectable(gains: Counts, sizes: Counts) -> float:
     An effect of k net flips adds k to the variance of the chance flips, so k = z * sqrt(noise + k).
     """
     noise = float(np.sum(gains**2) - abs(gains.sum()))
-    z2 = (_Z + float(special.ndtri(POWER))) ** 2
+    z2 = (_Z + float(stats.norm.ppf(POWER))) ** 2
     flips = (z2 + math.sqrt(z2**2 + 4 * z2 * noise)) / 2 + 1
     # Flips that all fall in a few tasks prove nothing, so the test also needs about z² tasks.
     return flips / int(sizes.sum()) if flips <= sizes.sum() and len(sizes) >= z2 else math.nan
@@ -148,7 +134,7 @@ def non_inferiority(difference: Estimate, margin: float) -> str:
 
 
 def holm(p: Sequence[float]) -> list[float]:
-    """Return the p-values as Holm adjusts them."""
+    """Return the p-values as Holm adjusts them. statsmodels would collect all garbage for each family."""
     order = np.argsort(values := np.asarray(p, float))
     adjusted = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
     return list(map(float, adjusted.clip(max=1)[np.argsort(order)]))
@@ -156,9 +142,7 @@ def holm(p: Sequence[float]) -> list[float]:
 
 def pass_k(hits: Counts, sizes: Counts, k: int) -> float:
     """Return the chance that k trials of a task all succeed. Every task must have at least k trials."""
-    return float(
-        np.mean([math.comb(won, k) / math.comb(size, k) for won, size in zip(hits, sizes, strict=True)])
-    )
+    return float(np.mean(stats.hypergeom.pmf(k, sizes, hits, k)))
 
 
 def ratio_p(a: Counts, b: Counts) -> float:
@@ -175,6 +159,5 @@ def mean(values: NDArray[np.float64]) -> Estimate:
     """Return the mean of one value for each task, with Student's interval."""
     if len(values) < 2:
         return UNKNOWN
-    error = values.std(ddof=1) / math.sqrt(len(values))
-    value, half = float(values.mean()), float(_t(len(values) - 1) * error)
+    value, half = float(values.mean()), float(stats.t.isf(ALPHA / 2, len(values) - 1) * stats.sem(values))
     return Estimate(value, value - half, value + half)

@@ -6,7 +6,6 @@ import pytest
 import scipy.stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from lgbench.analysis import stats
@@ -180,9 +179,3 @@ def test_holm_agrees_with_statsmodels_and_collects_no_garbage(monkeypatch):
     monkeypatch.setattr("gc.collect", pytest.fail)
     for p, adjusted in zip(families, expected, strict=True):
         assert stats.holm(p) == pytest.approx(adjusted)
-
-
-@pytest.mark.parametrize(("lost", "won"), [(0, 0), (0, 7), (5, 5), (12, 1), (300, 360)])
-def test_single_trials_get_the_p_value_of_statsmodels(lost, won):
-    expected = mcnemar([[0, lost], [won, 0]], exact=True).pvalue
-    assert stats.paired_p(np.array([-1] * lost + [1] * won + [0])) == pytest.approx(expected)

@@ -16,8 +16,8 @@ source() { test "$1" = .venv/bin/activate; }
 
 # Only `pip install .` and `pip install -e ".[EXTRA]"`.
 pip() {
-    [[ $1 == install && $2 =~ ^\.(\[(.+)\])?$ ]]
-    grep -q "^${BASH_REMATCH[2]:-dependencies} = \[" "$ROOT/pyproject.toml"
+    [[ $1 == install && ${*:2} =~ ^(-e\ )?\.(\[(.+)\])?$ ]]
+    grep -q "^${BASH_REMATCH[3]:-dependencies} = \[" "$ROOT/pyproject.toml"
 }
 
 hf() { test "$1" = download; }
