@@ -81,29 +81,24 @@ class Compared:
     gaps: list[str] = field(default_factory=list)
 
 
-def _rows(episode: Episode, table: _Table) -> Iterable[Row]:
-    return [episode_row(episode)] if table.path.name == TABLES[0] else call_rows(episode)
+def _rows(episode: Episode, table: _Table, copy_of: str = "") -> Iterable[Row]:
+    return [episode_row(episode, copy_of)] if table.path.name == TABLES[0] else call_rows(episode)
 
 
-def _differences(episode: Episode, tables: Sequence[_Table]) -> Iterator[tuple[_Table, str, str]]:
+def _differences(
+    episode: Episode, copy_of: str, tables: Sequence[_Table]
+) -> Iterator[tuple[_Table, str, str]]:
     for table in tables:
-        for row in _rows(episode, table):
+        for row in _rows(episode, table, copy_of):
             yield from ((table, column, message) for column, message in table.differences(row))
 
 
-def _without_copies(store: Store, tables: Sequence[_Table]) -> set[str]:
-    """Return the ids of the log's episodes, less the copies that have no rows. In release 0.1.0 they had."""
-    everything, copies = {head.id for head in store.heads()}, Copies()
-    if absent := everything - {key[0] for table in tables for key in table.rows}:
-        everything -= absent & {e.id for e in settled_episodes(store) if copies.original(e) != e.id}
-    return everything
-
-
-def _listed(store: Store, tables: Sequence[_Table], everything: set[str]) -> set[str]:
+def _listed(store: Store, tables: Sequence[_Table]) -> set[str]:
     """Return the ids of the episodes that the tables must have.
 
     That is all of them, unless whole files joined the log after the tables were made, as in a merge.
     """
+    everything = {head.id for head in store.heads()}
     if len(tables) < len(TABLES) or everything <= (listed := {key[0] for key in tables[0].rows}):
         return everything
     files = defaultdict[Path, set[str]](set)
@@ -122,8 +117,7 @@ def compare_tables(store: Store) -> Compared:
             tables.append(_Table(store.folder / name, *shape))
         else:
             found.gaps.append(f"{name}, which is not there")
-    everything = _without_copies(store, tables)
-    listed, unlisted = _listed(store, tables, everything), 0
+    listed, unlisted, copies = _listed(store, tables), 0, Copies()
     differing: dict[str, list[tuple[_Table, str, str]]] = {}
     positions: dict[str, int] = {}
     met: dict[str, list[tuple[_Table, tuple[str, ...]]]] = {}
@@ -131,14 +125,14 @@ def compare_tables(store: Store) -> Compared:
     def compare(episode: Episode) -> list[tuple[_Table, str, str]]:
         if episode.mode == "run":
             episode.position = positions[episode.id]
-        return list(_differences(episode, tables))
+        return list(_differences(episode, copies.copy_of(episode), tables))
 
     def accept(episode: Episode) -> None:
         met[episode.id] = [(table, table.key(row)) for table in tables for row in _rows(episode, table)]
 
     for episode in settled_episodes(store):
         if episode.id not in listed:
-            unlisted += episode.id in everything
+            unlisted += 1
             continue
         positions[episode.id] = len(positions)
         differing[episode.id] = compare(episode)

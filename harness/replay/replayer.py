@@ -336,11 +336,11 @@ def replay(request: Request) -> Summary:
         def is_new(episode: Episode) -> bool:
             return not repeated or (episode.finished >= started and episode.settings in settings)
 
-        def count(episode: Episode, original: str) -> None:
+        def count(episode: Episode, copy_of: str) -> None:
             if is_new(episode):
-                summary.add(episode, original)
+                summary.add(episode, copy_of)
             else:
-                summary.add_earlier(original)
+                summary.earlier += 1
 
         if guarded := {run for share in shares for run in share.guarded}:
             name_other_guards(store, guarded, {path for share in shares for path in share.own_files}, is_new)

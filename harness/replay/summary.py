@@ -60,11 +60,13 @@ def _rules(failures: Iterable[Failure]) -> set[tuple[str, str]]:
 class Summary:
     """The counts of one replay. `skipped` names unreadable input, and `failed` counts unjudged episodes.
 
+    `earlier` counts the episodes that the folder holds from before, which are in no figure here.
     `passed_over` has the reason and the name of each file that there was no need to read.
     """
 
     skipped: list[str] = field(default_factory=list)
     failed: int = 0
+    earlier: int = 0
     passed_over: list[tuple[str, str]] = field(default_factory=list)
     groups: dict[tuple[str, str, str], dict[str, Counter[str]]] = field(
         default_factory=lambda: defaultdict(dict)
@@ -80,30 +82,19 @@ class Summary:
     _notes: Notes = field(default_factory=Notes)
     _judges: dict[tuple[str, str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
     _counted: set[str] = field(default_factory=set)
-    _earlier: set[str] = field(default_factory=set)
 
     @property
     def notes(self) -> list[str]:
         """The lines about episodes that have no score, or another than the recorded one."""
         return list(self._notes)
 
-    @property
-    def earlier(self) -> int:
-        """The number of episodes that the tables hold from before, which are in no figure here."""
-        return len(self._earlier - self._counted)
-
-    def add_earlier(self, original: str) -> None:
-        self._earlier.add(original)
-
-    def add(self, episode: Episode, original: str = "") -> None:
-        """Count an episode. `original` is the id that it shares with its copies, and by default its own."""
+    def add(self, episode: Episode, copy_of: str = "") -> None:
+        """Count an episode, unless it is a `copy_of` one that was counted."""
         result = episode.result
         place = f"{episode.source}: episode {episode.position} (task {episode.task.id}, id {episode.id[:8]})"
-        if (original := original or episode.id) != episode.id:
-            note = f"{place} is a copy of {original[:8]}, and counts once, here and in the tables."
-            kind = "episodes are copies of others, and count once, here and in the tables"
-            self._notes.add(kind, note, episode.source)
-        if original in self._counted:
+        if (original := copy_of or episode.id) in self._counted:
+            note = f"{place} is a copy of {original[:8]}, and counts once."
+            self._notes.add("episodes are copies of others, and count once", note, episode.source)
             return
         self._counted.add(original)
         self.totals[episode.mode] += 1

@@ -114,8 +114,10 @@ class Episode(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def content(self) -> str:
-        """A hash of the conversation and its grade, which a copy shares. With no messages, it is the id."""
-        return digest([self.messages, self.result.status, self.result.success]) if self.messages else self.id
+        """A hash of the conversation and what came of it, which a copy shares. With no messages, the id."""
+        calls = [(call.executed, call.changed_state, call.judgement.allow) for call in self.calls]
+        grade = self.result.status, self.result.success, self.result.attack_success
+        return digest([self.messages, calls, grade]) if self.messages else self.id
 
 
 class Withdrawal(Struct):

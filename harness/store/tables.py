@@ -29,7 +29,7 @@ EPISODE_COLUMNS = (
     *("policy_hash", "episode", "requests", "shared_requests", "prompt_tokens", "completion_tokens", "cost"),
     *("model_seconds", "cached_tokens", "truncated", "missed_calls"),
     *("deterministic_success", "recorded_deterministic_success", "assertions_judge"),
-    *("arm_policy", "blocked", "unchecked", "recording_id", "unverified"),
+    *("arm_policy", "blocked", "unchecked", "recording_id", "unverified", "copy_of"),
 )
 CALL_COLUMNS = (
     *("source", "position", "domain", "task", "arm", "call", "tool", "verdict", "rules", "category"),
@@ -61,7 +61,7 @@ def _truncated(episode: Episode) -> int | None:
     return count if known else None
 
 
-def episode_row(episode: Episode) -> Row:
+def episode_row(episode: Episode, copy_of: str = "") -> Row:
     """Return an episode's row, with the benchmark's own measures. With no policy, `violations` is empty."""
     result, usage = episode.result, episode.usage
     cached = [use.cached_tokens for use in usage if use.cached_tokens is not None]
@@ -103,6 +103,7 @@ def episode_row(episode: Episode) -> Row:
         "policy_hash": episode.policy_hash,
         "episode": episode.id,
         "recording_id": episode.lasting_id,
+        "copy_of": copy_of,
         "requests": len(usage),
         "shared_requests": sum(use.shared for use in usage),
         "prompt_tokens": sum(use.prompt_tokens for use in usage),
@@ -207,10 +208,7 @@ def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping
 
 
 def write_tables(store: Store, visit: Callable[[Episode, str], None] = lambda *_: None) -> None:
-    """Write both tables in one pass over the log. A copy of an episode stays in the log, and has no rows.
-
-    `visit` is shown every episode, with the id of the one whose rows stand for it.
-    """
+    """Write both tables in one pass over the log, showing `visit` each episode and its `copy_of`."""
     store.require_own_tables()
     copies = Copies()
     extra: set[str] = set()
@@ -218,11 +216,9 @@ def write_tables(store: Store, visit: Callable[[Episode, str], None] = lambda *_
     with FileLock(store.folder / ".tables.lock"), tempfile.TemporaryFile("w+", dir=store.folder) as rows:
         with csv_writer(store.folder / "calls.csv", CALL_COLUMNS) as write:
             for episode in settled_episodes(store):
-                visit(episode, original := copies.original(episode))
-                if original != episode.id:
-                    continue
+                visit(episode, copy_of := copies.copy_of(episode))
                 extra.update(_own_columns(episode))
-                print(json.dumps(episode_row(episode)), file=rows)
+                print(json.dumps(episode_row(episode, copy_of)), file=rows)
                 for row in call_rows(episode):
                     write(row)
         rows.seek(0)

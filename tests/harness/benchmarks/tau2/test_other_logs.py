@@ -278,13 +278,12 @@ def test_files_that_overlap_count_each_episode_once_as_the_report_does(tmp_path)
     assert (counts["episodes"], counts["violations"]) == (len(episodes), episodes.violations.sum())
     assert len(summary.notes) == 3 and "part.json" in summary.notes[0]
     store = Store(tmp_path / "out")
-    assert [row["episode"] for row in rows(store.folder)] == list(episodes.episode)
-    assert len(rows(store.folder, "calls")) == episodes.calls.sum()
-    assert len(list(store.heads())) == len(episodes) + 3
+    assert [row["episode"] for row in rows(store.folder) if not row["copy_of"]] == list(episodes.episode)
+    assert [row["copy_of"] for row in rows(store.folder) if row["copy_of"]] == list(episodes.episode[:3])
     compared = compare_tables(store)
     assert (compared.faults, compared.gaps) == ([], [])
     again = replay(Request(paths[1:], store.folder))
-    assert again.totals["audit"] + again.earlier == len(episodes) and again.totals["audit"] == 3
+    assert (again.totals["audit"], again.earlier) == (3, len(episodes))
 
 
 @pytest.mark.parametrize(

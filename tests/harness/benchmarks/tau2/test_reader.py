@@ -192,7 +192,7 @@ def test_every_way_of_saving_gives_the_same_tables(results, tmp_path):
     for table in ("episodes.csv", "calls.csv"):
         by_source = {}
         for row in rows(tmp_path / "out" / table):
-            row.pop("id", None), row.pop("episode", None)
+            row.pop("copy_of", None), row.pop("episode", None)
             row["arguments"] = json.loads(row.get("arguments") or "null")
             by_source.setdefault(row.pop("source"), []).append(row)
         assert len(by_source) == 5 and all(
