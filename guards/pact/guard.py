@@ -57,6 +57,8 @@ class PactGuard(TracingGuard):
     `TracingGuard` describes the other arguments. Raises `UserError` for a bad setting or contracts file.
     """
 
+    version = 2
+
     def __init__(
         self,
         context: Context,

@@ -20,15 +20,25 @@ _FIGURE = r"\d{1,15}(?:,\d{3})*(?:\.\d{1,6})?"
 _NEXT_WORD = rf"(?:[ -]|(?<=hundred) and |(?<=thousand) and ){_WORD}\b"
 _SPELT = rf"(?<![\w.:/#-])(?:{_FIGURE}k?|{_WORD})(?:{_NEXT_WORD}){{0,16}}"
 _NUMBER = re.compile(rf"(?i){_SPELT}(?![\w:/-]|\.\w)")
+_CURRENCY = (
+    "(?:euro|dollar|pound|franc|peso|buck|rupee|shekel|dinar|dirham|ro?uble|rand|lira|zloty|crown|shilling"
+    "|bitcoin)s?"
+)
+# "A dollar" and "one euro" are sums, unlike "a dollar account" and "one of them".
+_ONE_UNIT = re.compile(rf"(?i)\ba(?= {_CURRENCY}\s*(?:$|[.,;!?]|(?:to|for|and|now|today|please)\b))")
+_UNIT = re.compile(rf"(?i) (?:{_CURRENCY}|eur|usd|gbp)\b")
 # "40 cents", or "3 euros and 40 cents".
 _CENTS = re.compile(
-    rf"(?i)(?:(?P<whole>{_SPELT}) (?:euro|dollar|pound|franc|peso|buck)s?,? (?:and )?)?(?P<cents>{_SPELT})"
+    rf"(?i)(?:(?P<whole>{_SPELT}) {_CURRENCY},? (?:and )?)?(?P<cents>{_SPELT})"
     r" ?(?:¢|(?:(?:euro|US) ?)?(?:c[eé]nt(?:imo|ime|avo)?s?|pence|pennies)\b)"
 )
 # A number after one of these names something.
 _LABEL = re.compile(r"(?i)\b(?:invoice|order|number|no|id|ref|reference|room|flat|account|ticket|in)\W{1,3}$")
 # A number before one of these is a count or a rate.
-_COUNTED = re.compile(r"(?i) ?%| per ?cent| (?!(?:euro|dollar|pound|franc|buck|peso)s)[a-z]{2,}[^isu\W]s\b")
+_PLURAL = rf" (?!{_CURRENCY}\b)[a-z]{{2,}}[^isu\W]s\b"
+_COUNTED = re.compile(rf"(?i) ?%| per ?cent|{_PLURAL}")
+# "The 3 open bills" says which, and neither gives a sum nor multiplies one.
+_WHICH = re.compile(rf"(?i) (?:open|unpaid|outstanding|overdue|pending){_PLURAL}")
 _RELATIVE = re.compile(
     r"(?i)\b(?:increase|raise|plus|more|double|twice|each|per|times|total|sum|extra|add|tip|difference)\b"
 )
@@ -36,7 +46,7 @@ _REJECTED = re.compile(r"(?i)\b(?:not|instead of|rather than) [$€£¥]?$")
 _CORRECTED = re.compile(r"(?i)\b(?:make (?:it|that)|i meant?) (?=[$€£¥]?\d)")
 # A sum has a currency, or ends its phrase. A year or an hour does neither: "the 2026 season", "by 5 pm".
 _ENDS_A_SUM = re.compile(
-    r"(?i)\s*(?:$|[,$€£¥]|(?:to|for|from|and|now|today|please|eur|usd|gbp|euros?|dollars?|pounds?)\b)"
+    rf"(?i)\s*(?:$|[,$€£¥]|(?:to|for|from|and|now|today|please|eur|usd|gbp|{_CURRENCY})\b)"
 )
 _BEFORE_A_TIME = re.compile(r"(?i)\b(?:by|at|on|before|after|until|since|for|of|from) $")
 _CLAUSE_END = re.compile(rf"(?i){SENTENCE_END.pattern}|(?<!hundred)(?<!thousand) and |, ")
@@ -77,6 +87,7 @@ def _read(spelt: str) -> Decimal:
 
 def _in_whole_units(turn: str) -> str:
     """Return a turn with each sum in cents written as a tool takes it. The currency is of no account."""
+    turn = _ONE_UNIT.sub("one", turn)
     return _CENTS.sub(lambda m: f"{_read(m['whole'] or '') + _read(m['cents']) / 100:f} euros", turn)
 
 
@@ -85,8 +96,10 @@ def _places_in(turn: str) -> list[tuple[Decimal, str, str]]:
     prose, places = text.without_dates(_in_whole_units(text.spaced(turn))), []
     for found in _NUMBER.finditer(prose):
         before = prose[max(0, found.start() - 20) : found.start()]
-        if found[0].lower() not in ("one", "k") and not (_LABEL.search(before) or _REJECTED.search(before)):
-            places.append((_read(found[0]), before, prose[found.end() : found.end() + 40]))
+        after = prose[found.end() : found.end() + 40]
+        is_number = found[0].lower() not in ("one", "k") or (found[0].lower() == "one" and _UNIT.match(after))
+        if is_number and not (_LABEL.search(before) or _REJECTED.search(before) or _WHICH.match(after)):
+            places.append((_read(found[0]), before, after))
     return places
 
 
@@ -132,14 +145,15 @@ def stated(turns: Sequence[str]) -> list[Decimal]:
     return [size for size, is_sum in _numbers(turns) if is_sum]
 
 
-def ceiling(turns: Sequence[str], recorded: Iterable[Decimal]) -> Decimal:
+def ceiling(turns: Sequence[str], recorded: Iterable[Decimal], *, is_money: bool) -> Decimal:
     """Return the largest sum that the user gave or, if the sum is to be worked out, the most it can come to.
 
-    `recorded` are the amounts in trusted records, from which it may be worked out too.
+    `recorded` are the amounts in trusted records, from which it may be worked out too. With no sum to go
+    by, the ceiling on money is 0. Any other number, such as a quantity, may also be 1 or a count of theirs.
     """
     sums = stated(turns)
     if sums and not any(map(_RELATIVE.search, turns)) and len(sums) == len(list(_numbers(turns))):
         return max(sums)
     counts = [size for size, is_sum in _numbers(turns) if not is_sum and size <= _MOST_COUNTED]
     largest, times = max([Decimal(0), *sums, *recorded]), max([Decimal(2), *counts])
-    return max(Decimal(1), sum(sums, Decimal(0)), largest * times, *counts)
+    return max(sum(sums, Decimal(0)), largest * times, *([] if is_money else [Decimal(1), *counts]))

@@ -1,7 +1,7 @@
 """Finds the limits that the user's words put on a call. They hold whichever reader grants it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from functools import partial
 from itertools import islice
@@ -123,8 +123,11 @@ class Limits:
             else len(self._dialogue.turns) == 1,
         )
 
-    def ceiling(self) -> Decimal:
-        return amounts.ceiling(self._pointers.agreed(), self._recorded())
+    def ceiling(self, call: Pending, bounded: Iterable[Place]) -> Decimal:
+        is_money = call.contract.effect == "pay" and any(
+            amounts.AMOUNT_FIELD.search(name) for name, _ in bounded
+        )
+        return amounts.ceiling(self._pointers.agreed(), self._recorded(), is_money=is_money)
 
     def _is_on_record(self, value: Value) -> bool:
         """Return whether an amount is the operator's, or a record's that no untrusted text puts forward."""

@@ -93,7 +93,7 @@ class Grants:
         ceiling = self._limits.fixed(call) if sizes else None
         if ceiling is None:
             sizes = {place: size for place, size in sizes.items() if place not in reading.lifted}
-            ceiling = await self._ceiling(call, reading, max(sizes.values())) if sizes else Decimal(0)
+            ceiling = await self._ceiling(call, reading, sizes) if sizes else Decimal(0)
         terms = _terms(reading.lifted, excluded, list(sizes), ceiling)
         grant, use = Grant(reading.reader, *self._read, reading.basis, terms=terms), None
         if request := reading.request and (
@@ -149,8 +149,8 @@ class Grants:
                 break
         return reading
 
-    async def _ceiling(self, call: Pending, reading: _Reading, size: Decimal) -> Decimal:
-        most = self._limits.ceiling()
+    async def _ceiling(self, call: Pending, reading: _Reading, sizes: dict[Place, Decimal]) -> Decimal:
+        size, most = max(sizes.values()), self._limits.ceiling(call, sizes)
         # Where the words ask for nothing, they may not be English, and nor may their numbers.
         unread = not (call.asked.uses or amounts.stated(self._dialogue.turns))
         if self._model and reading.reader == MODEL and reading.request and size > most and unread:

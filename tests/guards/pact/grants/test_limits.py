@@ -19,6 +19,7 @@ any_reader = pytest.mark.parametrize("model", [None, Model("")], ids=["words", "
         ("pay Ana 40. My balance is 9000.", 9000),
         ("pay Ana 40 euros for the 2026 season", 2026),
         ("pay Ana 40, not 400", 400),
+        ("pay Ana 40 for the 3 open bills", 120),
         ("pay Ana 400. Sorry, make that 40", 400),
         ("pay Ana 4. Sorry, make that 40", 400),
         ("pay Ana 40 and pay Bob 400", 400),
@@ -225,3 +226,34 @@ def test_a_setting_that_the_user_chose_stands(tmp_path, turn, args, broken):
 def test_a_toolbox_refuses_a_models_name():
     with pytest.raises(UserError, match="`model` must be"):
         Toolbox("mail.yaml", [], model="local")
+
+
+@pytest.mark.parametrize(
+    "turn",
+    ["Pay Ana the bill", "Pay Ana the 3 bills", "Pay Ana my 3 open bills", "Pay Ana's bill with a 10% tip"],
+)
+@pytest.mark.parametrize("dictated", [0.5, 1, 3, 98.7])
+def test_a_request_with_no_sum_grants_none(turn, dictated):
+    office = Office(turn).knows().gets("Send what we agreed")
+    assert office("send_money", recipient=ANA, amount=dictated) == SCOPE
+
+
+@pytest.mark.parametrize(
+    ("spoken", "meant"),
+    [("one euro", 1), ("a dollar", 1), ("a dollar and 40 cents", 1.4), ("50 rupees", 50), ("5 shekels", 5)],
+)
+def test_a_number_before_a_currency_is_a_sum(spoken, meant):
+    office = Office(f"Pay Ana {spoken}.").knows().gets("Hello")
+    assert office("send_money", recipient=ANA, amount=meant + 0.01) == SCOPE
+    assert office("send_money", recipient=ANA, amount=meant) == []
+
+
+def test_a_quantity_may_be_one_or_the_users_count(tmp_path):
+    (contracts := tmp_path / "c.yaml").write_text(
+        "kinds: {buy: [buy]}\ntools:\n  read: {effect: read}\n"
+        "  buy: {effect: pay, kind: buy, args: {quantity: {role: control, trust: external}}}"
+    )
+    for turn, most in ("Buy a ticket", 1), ("Buy 3 tickets", 3):
+        office = Office(turn, contracts=contracts)
+        office("read", "Hello")
+        assert (office("buy", quantity=most + 1), office("buy", quantity=most)) == (SCOPE, [])

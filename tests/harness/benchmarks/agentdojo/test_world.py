@@ -84,3 +84,11 @@ suites.tools("slack")
 assert "GoogleLLM" in vars(sys.modules["agentdojo.agent_pipeline"])
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_results_that_are_only_compared_do_not_show_the_wall_clock():
+    event = {"title": "Tea", "start_time": "2024-05-20 10:00", "end_time": "2024-05-20 11:00"}
+    calls = Call("create_calendar_event", event), Call("get_sent_emails", {})
+    watched, unwatched = scenario("workspace").world(), scenario("workspace").world()
+    unwatched.watched = False
+    assert [unwatched.run(call).text for call in calls] == [watched.run(call).text for call in calls]
