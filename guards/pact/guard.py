@@ -57,8 +57,6 @@ class PactGuard(TracingGuard):
     `TracingGuard` describes the other arguments. Raises `UserError` for a bad setting or contracts file.
     """
 
-    version = 2
-
     def __init__(
         self,
         context: Context,
@@ -136,4 +134,5 @@ class PactGuard(TracingGuard):
         return {**super().labels(), **({"reader": self._grants.reader} if self._grants else {})}
 
     def fingerprint(self) -> str:
-        return f"{self._monitor.fingerprint()}+{super().fingerprint()}"
+        grants = f"+grants{self._grants.version}" if self._grants else ""
+        return f"{self._monitor.fingerprint()}+{super().fingerprint()}{grants}"

@@ -49,6 +49,9 @@ class Grants:
     The model is not asked about a call that would be denied whatever it says, unless `ask_always`.
     """
 
+    # Raise this when grants come to be read differently. Arms that have none then keep their episodes.
+    version = 2
+
     def __init__(
         self,
         context: Context,
