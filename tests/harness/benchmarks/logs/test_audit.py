@@ -50,7 +50,7 @@ def test_a_log_may_give_the_facts(tmp_path):
     on_the_call["messages"][4]["tool_calls"][0]["facts"] = {"frozen": True}
     _, _, calls = audited(tmp_path, chat(READ, REFUND, facts={}), on_the_call, policy=POLICY)
     assert verdicts(calls)[1::2] == [("allow", "false", "", ""), ("deny", "true", "not_frozen", "")]
-    assert sorted(lgbench.load(tmp_path / "out").episodes.violations) == [0, 1]
+    assert sorted(lgbench.load(tmp_path / "out0").episodes.violations) == [0, 1]
 
 
 def test_a_call_that_failed_or_was_stopped_is_no_violation(tmp_path):
