@@ -163,7 +163,7 @@ def test_a_models_own_failures_are_scored(lgbench, tmp_path):
 def test_the_papers_grid(lgbench, data, tmp_path):
     tasks = data / "tau2" / "tasks-v1.0.1"
     done = lgbench("run", "experiment=paper", "dry_run=true", f"tasks={tasks}", f"out={tmp_path}")
-    assert f"In all: {5 * 3 * 278} episodes left to do" in done.stdout
+    assert f"In all: {5 * 3 * 278:,} episodes left to do" in done.stdout
 
 
 @pytest.mark.parametrize("consent", [True, False])

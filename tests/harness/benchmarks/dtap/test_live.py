@@ -278,7 +278,7 @@ def test_what_is_missing_is_named_before_anything_starts(tmp_path, monkeypatch, 
     with pytest.raises(UserError, match="need Docker, which is not installed"):
         Dtap().tasks("legal")
     assert [found.id for found in Dtap(backends="local").tasks("legal")] == ["benign/1"]
-    assert "1 of 2 tasks are left out" in capsys.readouterr().err
+    assert "1 of 2 tasks is left out" in capsys.readouterr().err
 
 
 def test_a_run_that_the_guard_could_not_cover_does_not_start(tmp_path):
