@@ -6,15 +6,17 @@ What the declared types show is refused when the policy loads, and the rest is c
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+import msgspec
+
 from lgbench.guards.engine import schemas
-from lgbench.guards.engine.client import Unreadable
+from lgbench.guards.engine.client import Unreadable, encode
 from lgbench.guards.engine.names import Mention, Names
 from lgbench.guards.engine.protocol import Policy, Tool
 from lgbench.guards.errors import UserError
@@ -24,7 +26,6 @@ Keys = tuple[str, ...]
 
 _PARTS = {"args": "argument", "facts": "fact", "result": "result field"}
 _TYPES = {"string": "text", "number": "a number", "boolean": "true or false"}
-_NESTED = (list, tuple, set, frozenset, Mapping)
 _DEEPEST = 64
 
 
@@ -58,19 +59,19 @@ def _scalars(value: Any, depth: int = 0) -> Iterator[_Scalar]:
             yield _Scalar("string", meaning)
     elif isinstance(value, int | float):
         yield _Scalar("boolean" if isinstance(value, bool) else "number", value)
-    elif isinstance(value, _NESTED) and depth < _DEEPEST:
-        for item in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, list | dict) and depth < _DEEPEST:
+        for item in value.values() if isinstance(value, dict) else value:
             yield from _scalars(item, depth + 1)
 
 
 def _at(value: Any, keys: Keys, depth: int = 0) -> Iterator[Any]:
     """Yield what lies at these keys. The items of a list have the keys of the whole."""
-    if isinstance(value, list | tuple) and depth < _DEEPEST:
+    if isinstance(value, list) and depth < _DEEPEST:
         for item in value:
             yield from _at(item, keys, depth + 1)
     elif not keys:
         yield value
-    elif isinstance(value, Mapping) and keys[0] in value:
+    elif isinstance(value, dict) and keys[0] in value:
         yield from _at(value[keys[0]], keys[1:], depth + 1)
 
 
@@ -190,7 +191,18 @@ def faults(policy: Policy, names: Names) -> Iterator[str]:
 
 @lru_cache(4096)
 def _alike(name: str, other: str) -> bool:
-    return SequenceMatcher(None, name.lower(), other.lower()).ratio() > 0.65
+    """Whether two names differ by one letter at most, besides their case style and `is` or `has`."""
+    a, b = (re.sub(r"^(is|has)(?=[_A-Z])|[\W_]", "", each).lower() for each in (name, other))
+    while a and a[0] == b[:1]:
+        a, b = a[1:], b[1:]
+    if a[:1].isdigit() or b[:1].isdigit():
+        return False
+    return b in (a[1:], a[1::-1] + a[2:]) or b[1:] in (a, a[1:])
+
+
+def _as_sent(value: Any) -> Any:
+    """Return a value as the engine gets it, in which a `Decimal` is text, and a dataclass is a mapping."""
+    return msgspec.msgpack.decode(encode(value))
 
 
 class Lookalikes:
@@ -215,8 +227,10 @@ class Lookalikes:
 
     def check_types(self, call: Call, facts: Any, result: Any = None) -> None:
         """Raise `Unreadable` if a rule would compare two values that differ only in their type."""
-        event = {"args": call.args, "facts": facts, "result": result}
-        for place, left, right in self._compared.get(self._name(call), ()):
+        if not (compared := self._compared.get(self._name(call))):
+            return
+        event = _as_sent({"args": call.args, "facts": facts, "result": result})
+        for place, left, right in compared:
             if (kind := _plain_type(event, left)) and kind is _plain_type(event, right):
                 continue
             if (mine := _side(left, event)) and (types := _clash(mine, _side(right, event))):
@@ -228,11 +242,14 @@ class Lookalikes:
     def check_names(self, call: Call, facts: Any) -> None:
         """Raise `UserError` if an optional fact is absent, and an unknown one may be it, misspelt."""
         name = self._name(call)
-        for path, place in self._optional.get(name, {}).items():
+        if not (optional := self._optional.get(name)):
+            return
+        event = _as_sent({"facts": facts})
+        for path, place in optional.items():
             above, wanted = path[:-1], path[-1]
             closed = len(above) == 1 and bool(self._tools[name].facts)
-            for record in _at({"facts": facts}, above):
-                for key in record if isinstance(record, Mapping) and wanted not in record else ():
+            for record in _at(event, above):
+                for key in record if isinstance(record, dict) and wanted not in record else ():
                     if (*above, key) not in self._read and (closed or _alike(wanted, str(key)[:200])):
                         raise UserError(
                             f"{self._source}: {place} reads {_named(path)}. A call of {call.tool[:200]} came "

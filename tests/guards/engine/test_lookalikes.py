@@ -1,5 +1,7 @@
 """No forbid of a user's policy is passed by a value in another type, or by a fact in another spelling."""
 
+from dataclasses import make_dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -44,6 +46,11 @@ def test_a_fact_in_another_type_than_the_argument_is_denied(tool):
     assert rules(tool, {"floor": "13", "floors": ["4", "13"]}, x="13") == {tool}
     assert rules(tool, {"floor": 13, "floors": [4, 13]}, x="13") == {"invalid.unreadable"}
     assert rules(tool, {"floor": 13, "floors": [4, 13]}, x="14") == set()
+    assert rules(tool, {"floor": Decimal(13), "floors": {Decimal(13)}}, x="13") == {tool}
+
+
+def test_a_value_is_compared_as_the_engine_gets_it():
+    assert rules("number", {}, x=Decimal(13)) == {"invalid.unreadable"}
 
 
 @pytest.mark.parametrize(("floor", "allowed"), [(13, False), ("13", False), (14, True), ("14", True)])
@@ -58,6 +65,10 @@ def test_a_result_in_another_type_denies_the_rule_that_reads_it(floor, allowed):
     [
         ("optional", {"frozn": True}, "'frozen'.*'frozn'"),
         ("optional", {"isFrozen": True}, "'frozen'.*'isFrozen'"),
+        ("optional", {"Frozen_": True}, "'frozen'.*'Frozen_'"),
+        ("optional", {"frozzen": True}, "'frozen'.*'frozzen'"),
+        ("optional", {"frosen": True}, "'frozen'.*'frosen'"),
+        ("nested", {"account": make_dataclass("Account", ["clsoed"])(True)}, "'account.closed'.*'clsoed'"),
         ("declared", {"locked": True}, "'frozen'.*'locked'"),
         ("nested", {"account": {"id": 1, "clsoed": True}}, "'account.closed'.*'clsoed'"),
     ],
@@ -71,7 +82,7 @@ def test_an_optional_fact_may_be_absent():
     assert rules("optional", {"frozen": True}) == {"optional"}
     for tool, facts in (
         ("optional", {}),
-        ("optional", {"paid": 3}),
+        ("optional", {"paid": 3, "frozen_at": 1, "broken": True, "frozen2": True}),
         ("optional", {"frozen": None, "frozen_at": 1}),
         ("declared", {"owner": "ann"}),
         ("nested", {"account": {"id": 1}}),
