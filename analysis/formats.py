@@ -44,9 +44,13 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
+def code_point(char: str) -> str:
+    return f"[U+{ord(char):04X}]"
+
+
 def _latex_text(text: str) -> str:
     """Escape text for LaTeX. A character that pdfLaTeX cannot set is written as its code point."""
-    return _NOT_PLAIN.sub(lambda c: _LATEX.get(c[0]) or f"{{[}}U+{ord(c[0]):04X}]", one_line(text))
+    return _NOT_PLAIN.sub(lambda c: _LATEX.get(c[0]) or code_point(c[0]).replace("[", "{[}"), one_line(text))
 
 
 def _templates(escape: Callable[[str], str], **options: Any) -> jinja2.Environment:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from lgbench.analysis.metrics import METRICS, known_outcomes, unverified
+from lgbench.analysis.metrics import METRICS, UNKNOWN, known_outcomes, outcomes, unverified
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.denials import offered_repairs
 from lgbench.analysis.tracing import rows_of
@@ -36,7 +36,13 @@ def _observed(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 
 def _metric(name: str, _: Study, episodes: pd.DataFrame) -> pd.DataFrame:
     seen = _observed(episodes, known_outcomes(episodes, name))
-    return seen.assign(unverified=unverified(episodes, name).loc[seen.index])
+    seen = seen.assign(unverified=unverified(episodes, name).loc[seen.index])
+    if name != "violation":
+        return seen
+    # Only the absence of a violation can be unknown, so to leave those episodes out would raise the rate.
+    # They count as in the tables: as no in the figure, and as either in its range.
+    unknown = outcomes(episodes, name) == UNKNOWN
+    return seen.assign(unverified=seen.unverified | unknown, value=seen.value.mask(unknown, 0))
 
 
 def _success(study: Study, episodes: pd.DataFrame) -> pd.DataFrame:
@@ -60,7 +66,7 @@ def _same_decisions(_: Study, episodes: pd.DataFrame) -> pd.DataFrame:
 
 def _of_denials(read: Callable[[pd.DataFrame], pd.Series], lacking: str = "no call was denied") -> Measure:
     def observe(study: Study, episodes: pd.DataFrame) -> pd.DataFrame:
-        calls = study.calls[study.calls.row.isin(episodes.index)]
+        calls = study.audited_calls[study.audited_calls.row.isin(episodes.index)]
         denied = calls[(calls.verdict == "deny") & ~calls.skipped]
         return _observed(denied, read(denied))
 

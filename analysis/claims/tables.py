@@ -77,7 +77,7 @@ def tested_table(claims: pd.DataFrame, studies: Mapping[str, Study], margin: flo
         bool(tested.unscored.any())
         * "Those of a rate of episodes allow for any outcome of the unscored ones.",
         bool(tested.ours_at_most.count())
-        * "A range runs from none of the unverified writes being a violation to all. A screen settles them.",
+        * "A range runs from none of the unverified or unchecked calls being a violation to all.",
         f"The margin is {100 * margin:g} {agree(100 * margin, 'point[s]')}.",
         ("never" in set(tested.direction))
         * "LG enforces the policy that counts violations, so its 0 only shows that no call got round it.",

@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from lgbench.analysis.figures import charts
-from lgbench.analysis.figures.canvas import DPI, styled
+from lgbench.analysis.figures.canvas import DPI, legible, styled
 from lgbench.analysis.figures.fonts import small_fonts
-from lgbench.analysis.formats import one_line
 from lgbench.analysis.table import Table
 
 _CAPTION_WIDTH = 120
@@ -64,7 +63,7 @@ def draw(tables: Iterable[Table]) -> Iterator[Plot]:
             lines = " Lines are 95% intervals." if any(key.endswith("_low") for key in table.frame) else ""
             if f"{needed.removesuffix('_n')}_at_most" in table.frame:
                 lines += " They also span whatever is unverified or unknown."
-            source = textwrap.fill(f"Source: {one_line(table.source)}.{lines}", _CAPTION_WIDTH)
+            source = textwrap.fill(f"Source: {legible(table.source)}.{lines}", _CAPTION_WIDTH)
             figure.supxlabel(source, x=0.01, ha="left", size=7.5, color="#555555")
             # Lay it out once, and not again for each format.
             ConstrainedLayoutEngine().execute(figure)

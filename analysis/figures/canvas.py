@@ -1,7 +1,6 @@
 """The style and the drawing helpers that the figures share."""
 
 import textwrap
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
@@ -12,9 +11,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from lgbench.analysis.formats import one_line
+from lgbench.analysis.formats import code_point, one_line
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
@@ -38,14 +38,23 @@ MOST_ROWS = 250
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Apply our style inside the block only. A character that the font lacks becomes a box, silently."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    """Apply our style inside the block only."""
+    with matplotlib.rc_context(_STYLE):
         yield
 
 
+def legible(text: str) -> str:
+    """Return a text on one line. A character that no font of the style has is written as its code point."""
+    if (text := one_line(text)).isascii():
+        return text
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in matplotlib.rcParams["font.family"]]
+    return "".join(
+        char if any(font.get_char_index(ord(char)) for font in fonts) else code_point(char) for char in text
+    )
+
+
 def wrapped(text: str) -> str:
-    return textwrap.fill(one_line(text), 34, break_on_hyphens=False)
+    return textwrap.fill(legible(text), 34, break_on_hyphens=False)
 
 
 def series_names(frame: pd.DataFrame) -> pd.Series:

@@ -21,10 +21,10 @@ from lgbench.analysis.figures.canvas import (
     error_bars,
     label_rows,
     legend,
+    legible,
     series_names,
     wrapped,
 )
-from lgbench.analysis.formats import one_line
 from lgbench.analysis.metrics import METRICS
 from lgbench.analysis.study import ALL
 
@@ -160,11 +160,11 @@ def violations(frame: pd.DataFrame) -> Figure:
     beside.set_ticks(rows, counts, size=8)
     beside.tick_params(length=0)
     names = frame.model if frame.arm.nunique() == 1 else frame.model + ", " + frame.arm
-    label_rows(axes, [textwrap.fill(one_line(name), 56) for name in names])
+    label_rows(axes, [textwrap.fill(legible(name), 56) for name in names])
     axes.set_yticks(rows, [label.get_text() for label in axes.get_yticklabels()], size=8)
     for board, first in pd.Series(rows).groupby(frame.board.to_numpy()).min().items():
         axes.annotate(
-            one_line(headings[board]),
+            legible(headings[board]),
             (0, first - 0.9),
             (4, 0),
             textcoords="offset points",
@@ -194,5 +194,5 @@ def differences(frame: pd.DataFrame) -> Figure:
     axes.set_xlabel(f"{METRICS[frame.metric.iloc[0]].title}, points")
     if len(frame) < len(every):
         axes.set_title(f"The {len(frame)} largest of {len(every):,}")
-    label_rows(axes, [textwrap.fill(one_line(label), 60, break_on_hyphens=False) for label in labels])
+    label_rows(axes, [textwrap.fill(legible(label), 60, break_on_hyphens=False) for label in labels])
     return figure

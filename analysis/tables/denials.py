@@ -25,13 +25,14 @@ def _seen_by_agent(study: Study) -> Groups:
 def _denied_by_policy(study: Study) -> Groups:
     """Group LG's denials, enforced or not, by arm."""
     guard = study.stored.judged_by.where(study.stored.judged_by != "", study.stored.arm_name)
-    by_policy = study.calls.row.map(guard.map(family)).isin(("lg", "lg_f", "lg_r")) & ~study.calls.skipped
-    return study.groups(study.calls[(study.calls.verdict == "deny") & by_policy], each_model=False)
+    calls = study.audited_calls
+    by_policy = calls.row.map(guard.map(family)).isin(("lg", "lg_f", "lg_r")) & ~calls.skipped
+    return study.groups(calls[(calls.verdict == "deny") & by_policy], each_model=False)
 
 
 def denials(study: Study, _: pd.DataFrame) -> Rows:
     """Count any guard's denials by rule."""
-    for group, calls in study.groups(study.calls[study.calls.verdict == "deny"]):
+    for group, calls in study.groups(study.audited_calls[study.audited_calls.verdict == "deny"]):
         for rule, part in split_by(calls, "rules").items():
             yield group | {"rule": rule, "calls": count(part), "sessions": sessions(part)}
 

@@ -30,7 +30,7 @@ def other_guard(study: Study, _: pd.DataFrame) -> Rows:
 
 def unchecked(study: Study, _: pd.DataFrame) -> Rows:
     """Count the calls on which each rule could not be checked."""
-    calls = study.calls[study.calls.unchecked_rules != ""]
+    calls = study.audited_calls[study.audited_calls.unchecked_rules != ""]
     for group, part in study.groups(calls, each_model=False):
         for rule, met in split_by(part, "unchecked_rules").items():
             yield group | {"rule": rule, "calls": count(met), "sessions": sessions(met)}

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from lgbench.analysis.labels import BASELINE
+from lgbench.analysis.metrics import is_audited
 from lgbench.analysis.study import Study
 from lgbench.analysis.tables.common import ANY, Rows, split_by
 from lgbench.analysis.tracing import count, total, traced
@@ -31,8 +32,9 @@ def _worth(denied: pd.DataFrame, alone: pd.Series, episodes: pd.DataFrame) -> di
 
 def rule_worth(study: Study, _: pd.DataFrame) -> Rows:
     """Weigh each rule of a guard that judged calls and let them run, so that their outcome is known."""
-    for group, episodes in study.groups(study.stored[study.stored.scored], each_model=False):
-        denied = study.calls[study.calls.row.isin(episodes.index) & (study.calls.verdict == "deny")]
+    calls = study.audited_calls
+    for group, episodes in study.groups(study.stored[is_audited(study.stored)], each_model=False):
+        denied = calls[calls.row.isin(episodes.index) & (calls.verdict == "deny")]
         denied = denied[~denied.skipped]
         unguarded = study.mode == "audit" and (episodes.arm_name == BASELINE).all()
         known = sorted({rule for rules in set(episodes.rule_ids) for rule in rules})

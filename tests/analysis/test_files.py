@@ -170,3 +170,14 @@ def test_a_pdf_embeds_its_fonts_and_leaves_the_figure_as_it_was(report):
     before, pdf = plot.render("png"), plot.render("pdf")
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert (plot.render("png"), plot.render("pdf")) == (before, pdf)
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_names_in_another_script_stay_apart_in_a_figure(tmp_path):
+    models = "通义-7B", "智谱-7B", "Modèle"
+    save(tmp_path, [episode(0, model=name, origin="recorded", mode="audit") for name in models])
+    tables = analysis.make_tables(analysis.load(tmp_path))
+    plot = next(plot for name, plot in analysis.make_figures(tables).items() if "violations" in name)
+    labels = " ".join(label.get_text() for label in plot.figure.axes[0].get_yticklabels())
+    assert all(name in labels for name in ("[U+901A][U+4E49]-7B", "[U+667A][U+8C31]-7B", "Modèle"))
+    assert plot.render("pdf").startswith(b"%PDF")

@@ -8,6 +8,7 @@ import lgbench
 from lgbench import analysis
 from lgbench.analysis.claims.catalogue import EXPERIMENTS
 from lgbench.analysis.claims.measures import MEASURES
+from lgbench.guards.records import Call
 from lgbench.harness.cli import main
 from lgbench.harness.run.config import compose
 from lgbench.harness.run.objects import arm_of
@@ -268,3 +269,20 @@ def test_models_that_ran_different_domains_are_not_said_to_have_run_no_task(clai
     differences = ";".join(found.differences.dropna())
     assert "retail 0 to 30 by model (paper: 114), airline 0 to 20 by model" in differences
     assert "telecom 0 (paper: 114)" in differences
+
+
+def test_recordings_that_do_not_reproduce_count_in_a_claim_and_by_rule_as_far_as_they_do(tmp_path):
+    def recorded(task, steps, status):
+        made = episode(task, "none", None, steps, origin="recorded", mode="audit", status=status)
+        made.calls[0].decision = made.calls[0].audit
+        made.calls[-1].doubtful = status != "scored"
+        return made
+
+    read = [Call("get_order", {})]
+    kinds = [(FORBIDDEN, "scored"), (FORBIDDEN + read, "unfaithful"), (read, "scored"), (read, "unfaithful")]
+    save(tmp_path, [recorded(task, *kinds[task % 4]) for task in range(20)], none=JOBS["none"])
+    runs = analysis.load(tmp_path)
+    claim = analysis.assess_claims(runs).set_index("claim").loc["unguarded_violations"]
+    assert (claim.ours, claim.ours_at_most, claim.n) == (0.5, 0.75, 20)
+    worth = analysis.make_tables(runs)["rule_worth-tau2-recorded-audit"].frame
+    assert set(worth.violations) == {10}
