@@ -60,7 +60,7 @@ def measure(size: float = 1) -> list[Row]:
         ours = _per_decision(project, sample)
         _with_strings(project.folder)
         theirs = _per_decision(project, sample)
-    decisions = int(re.findall(r"all (\d+) decisions", whole.output)[0])
+    decisions = int(re.findall(r"all ([\d,]+) decisions", whole.output)[0].replace(",", ""))
     peer = "`decide +kernel` on strings"
     return [
         Row(f"A decision, of all {decisions:,}", 1000 * whole.cpu / decisions, "ms CPU", peer, theirs),
