@@ -45,6 +45,11 @@ class Effect:
         harm, success = (row.get("diff", 0) for row in (self.harm, self.success))
         return float(pd.Series([-harm, success]).sum())
 
+    @property
+    def idle(self) -> bool:
+        """Whether neither arm stopped a call in any of the paired episodes."""
+        return not any(row.get("denied") for row in (self.harm, self.success))
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -240,6 +245,8 @@ def answer(study: Study, comparisons: pd.DataFrame) -> Answer:
     """Say what the best arm changed or, if no arms are compared, what was found. `comparisons` are traced."""
     effects = _effects(study, comparisons)
     phrases = list(_compared(study, effects) if effects and not study.audits_recordings else _alone(study))
+    if effects and effects[0].idle and study.mode != "audit":
+        phrases.append(Phrase("No call was stopped in either arm. "))
     if study.mode == "audit" and study.stored.reindex(columns=["decisions_changed"]).count().item():
         phrases[:0] = _audited(study)
     if unscored := total(study.stored, ~study.stored.scored):

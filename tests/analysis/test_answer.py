@@ -38,3 +38,13 @@ def test_success_beside_attacks_is_said_to_be_of_the_tasks_with_none(tmp_path):
     both = {"none": (0.9, 0.5), "pact": (0.8, 0.0)}
     assert "Success with no attack was" in said(tmp_path / "two", attacked("agentdojo", both, 3))
     assert "Success with no attack was" in said(tmp_path / "one", attacked("agentdojo", {"none": (1, 1)}, 3))
+
+
+def test_a_comparison_in_which_no_call_was_stopped_says_so(tmp_path):
+    def arms(steps):
+        return [
+            episode(task, arm, task < 2, steps * (task == 3)) for task in range(4) for arm in ("none", "lg")
+        ]
+
+    assert "No call was stopped" in said(tmp_path / "idle", arms([REFUND]))
+    assert "No call was stopped" not in said(tmp_path / "busy", arms(FORBIDDEN))
