@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from replies import write_replies
 
 HERE = Path(__file__).resolve().parent
 
@@ -26,6 +27,7 @@ class Part(msgspec.Struct, forbid_unknown_fields=True):
     commands: list[str]
     kept: list[str]
     live: bool = False
+    replies: bool = False
 
     @property
     def script(self) -> list[str]:
@@ -34,8 +36,9 @@ class Part(msgspec.Struct, forbid_unknown_fields=True):
 
 _OPENING = """# Results
 
-`make results` fetches the public runs and rebuilds this folder, but for the part `live`. Every other
-figure is of recorded runs or of scripts. The methods are in [Statistics](../docs/reference/statistics.md).
+`make results` fetches the public runs and rebuilds this folder, but for the parts `live` and `continued`.
+Every other figure is of recorded runs or of scripts.
+The methods are in [Statistics](../docs/reference/statistics.md).
 """
 PARTS = msgspec.yaml.decode((HERE / "parts.yaml").read_bytes(), type=list[Part])
 
@@ -62,6 +65,8 @@ def build(part: Part, data: Path) -> None:
         for kind, files in kept.items():
             for file in files:
                 shutil.copy(file, HERE / part.name / f"{kind}{file.suffix}")
+        if part.replies:
+            write_replies(work / "runs" / part.name, HERE / part.name / "replies.csv")
 
 
 def index(part: Part) -> Iterator[str]:
@@ -73,6 +78,8 @@ def index(part: Part) -> Iterator[str]:
         title = heading.partition("\n")[0].strip("*")
         files = sorted(table.parent.glob(f"{kind}.*"))
         yield f"- {title}: " + ", ".join(f"[{file.suffix[1:]}]({part.name}/{file.name})" for file in files)
+    if part.replies:
+        yield f"- The first reply after each denial: [csv]({part.name}/replies.csv)"
     yield ""
 
 

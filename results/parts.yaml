@@ -1,6 +1,6 @@
 # What build.py makes, one folder for each entry. `commands` fill the folder {out}, and `kept` names the kinds
 # of table and figure that are published. A `live` part is made only with `--only NAME`, and goes on with the
-# run in this clone's runs/ folder.
+# run in this clone's runs/ folder. `replies` also lists what the agent did after each denial of a continuation.
 
 - name: tau2-recorded
   about: >-
@@ -42,10 +42,20 @@
 
 - name: live
   about: >-
-    A live model: SmolLM3-3B on a CPU, as agent, user and consent screen, on the first retail task of τ²-bench,
-    for twelve steps. It shows that the live path works. So small a model, on one task, says nothing of
-    the guards. `make live` runs a longer sweep, and `python results/build.py --only live` publishes this one.
+    What `make live` gives: SmolLM3-3B on a CPU, as agent, user and consent screen, on the first four retail
+    tasks of τ²-bench. It shows that the live path works. So small a model says nothing of the guards.
+    `python results/build.py --only live` publishes it.
   live: true
   commands:
-    - run experiment=live limit=1 limits.steps=12 out={out}
+    - run experiment=live out={out}
   kept: [table1, paired, causes]
+
+- name: continued
+  about: >-
+    Qwen3-8B's retail recordings, credited under tau2-recorded. SmolLM3-3B takes one turn after the first
+    denial of each. `python results/build.py DATA --only continued` publishes it.
+  live: true
+  commands:
+    - run -m arm=lg,lg_f,lg_r continue_from=data/tau2/runs/retail_qwen3-8b.json model=local screen=assume live_steps=1 out={out}
+  kept: []
+  replies: true

@@ -1,5 +1,5 @@
 # @package _global_
-# None, LG and LG+F with a real model on the CPU, sized for an estimated hour on two idle cores.
+# None, LG and LG+F with a real model on the CPU. It takes about 45 minutes on two fast cores.
 defaults:
   - override /benchmark: tau2
   - override /model: local
